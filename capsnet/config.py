@@ -1,0 +1,46 @@
+"""The sizes of a capsule network. The defaults are the paper's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from capsnet.errors import require_choice, require_range
+
+KERNEL = 9  # of both convolutions
+STRIDE = 2  # of the PrimaryCaps convolution
+PATCH = 2 * KERNEL - 1  # the side of the square of pixels that one primary capsule sees
+MAX_ITERATIONS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class CapsNetConfig:
+    image_size: int = 28
+    channels: int = 256
+    primary_types: int = 32
+    primary_dim: int = 8
+    classes: int = 10
+    digit_dim: int = 16
+    iterations: int = 3
+    # "masked": every capsule, all but one zeroed, as in the paper. "chosen": that one capsule alone.
+    decoder_input: Literal["masked", "chosen"] = "masked"
+    decoder_hidden: tuple[int, ...] = (512, 1024)
+
+    def __post_init__(self) -> None:
+        require_range("The image size", self.image_size, PATCH, 128, whole=True)
+        require_range("The number of channels", self.channels, 1, 1024, whole=True)
+        require_range("The number of primary capsule types", self.primary_types, 1, 128, whole=True)
+        require_range("The size of a primary capsule", self.primary_dim, 1, 64, whole=True)
+        require_range("The number of classes", self.classes, 2, 256, whole=True)
+        require_range("The size of a digit capsule", self.digit_dim, 1, 64, whole=True)
+        require_range("The number of routing iterations", self.iterations, 1, MAX_ITERATIONS, whole=True)
+        require_choice("The decoder's input", self.decoder_input, ("masked", "chosen"))
+        for width in self.decoder_hidden:
+            require_range("The width of a decoder layer", width, 1, 8192, whole=True)
+
+    @property
+    def grid(self) -> int:
+        """Rows, and columns, of primary capsules of one type."""
+        return (self.image_size - PATCH) // STRIDE + 1
+
+    @property
+    def primary_capsules(self) -> int:
+        return self.primary_types * self.grid**2

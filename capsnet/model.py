@@ -1,0 +1,93 @@
+"""The network of Sabour, Frosst and Hinton, "Dynamic Routing Between Capsules" (2017), Section 4.
+
+Shapes at line ends are for the paper's sizes and a batch of B images.
+"""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from capsnet.config import KERNEL, STRIDE, CapsNetConfig
+from capsnet.errors import CapsNetError, require_range
+from capsnet.routing import route, squash
+from capsnet.trace import Trace
+
+
+class CapsNet(nn.Module):
+    def __init__(self, config: CapsNetConfig | None = None) -> None:
+        super().__init__()
+        self.config = config = config or CapsNetConfig()
+        self.conv1 = nn.Conv2d(1, config.channels, KERNEL)
+        self.primary = nn.Conv2d(config.channels, config.primary_types * config.primary_dim, KERNEL, STRIDE)
+        shape = (config.classes, config.primary_capsules, config.primary_dim, config.digit_dim)
+        self.W = nn.Parameter(0.1 * torch.randn(shape))  # 10×1152×8×16
+        self.decoder = build_decoder(config)
+
+    def forward(
+        self,
+        images: Tensor,
+        labels: Tensor | None = None,
+        iterations: int | None = None,
+        *,
+        detach: bool = False,
+    ) -> tuple[Tensor, Tensor]:
+        """Digit capsules v (B×10×16), and the picture decoded from the label's capsule, or else the longest."""
+        iterations = self.checked_iterations(images, iterations)
+        features = self.conv1(images).relu()  # B×256×20×20
+        u = self.primary_capsules(features)  # B×1152×8
+        u_hat = self.votes(u)  # B×1152×10×16
+        v = route(u_hat, iterations, detach=detach)[-1].v  # B×10×16
+        return v, self.decode(v, labels)
+
+    def primary_capsules(self, features: Tensor) -> Tensor:
+        """A capsule is 8 channels at one place. Capsule i is (type × rows + row) × columns + column."""
+        maps = self.primary(features)  # B×256×6×6
+        by_type = maps.unflatten(1, (self.config.primary_types, self.config.primary_dim))  # B×32×8×6×6
+        return squash(by_type.permute(0, 1, 3, 4, 2).flatten(1, 3))  # B×1152×8
+
+    def votes(self, u: Tensor) -> Tensor:
+        """Eq. 2: û_j|i = u_i W_ij, what primary capsule i expects digit capsule j to be."""
+        return torch.einsum("bip,jipd->bijd", u, self.W)
+
+    def decode(self, v: Tensor, labels: Tensor | None = None) -> Tensor:
+        """Section 4.1: draw the digit from one capsule, the label's or else the longest."""
+        chosen = v.norm(dim=-1).argmax(dim=1) if labels is None else labels  # B
+        masked = v * one_hot(chosen, self.config.classes).unsqueeze(-1)  # B×10×16
+        code = masked.flatten(1) if self.config.decoder_input == "masked" else masked.sum(dim=1)
+        size = self.config.image_size
+        return self.decoder(code).view(-1, 1, size, size)  # B×1×28×28
+
+    @torch.no_grad()
+    def trace(self, images: Tensor, iterations: int | None = None) -> Trace:
+        """The same computation as `forward`, keeping every step of every routing pass."""
+        iterations = self.checked_iterations(images, iterations)
+        features = self.conv1(images).relu()
+        u = self.primary_capsules(features)
+        u_hat = self.votes(u)
+        b, c, s, v = (torch.stack(steps, dim=1) for steps in zip(*route(u_hat, iterations), strict=True))
+        kept = {"image": images[:, 0].clone(), "conv1": features, "u": u, "u_hat": u_hat}
+        kept |= {"b": b, "c": c, "s": s, "v": v}
+        return Trace(**{name: tensor.float().cpu().numpy() for name, tensor in kept.items()})
+
+    def checked_iterations(self, images: Tensor, iterations: int | None) -> int:
+        """Refuse a call that this network cannot answer; return the number of routing passes to make."""
+        size = self.config.image_size
+        if images.shape[1:] != (1, size, size):
+            shape = "×".join(map(str, images.shape))
+            raise CapsNetError(f"This model takes a batch of shape B×1×{size}×{size}, not {shape}.")
+        if not images.is_floating_point():
+            raise CapsNetError(f"Pixels must be floating-point numbers from 0 to 1, not {images.dtype}.")
+        if iterations is None:
+            return self.config.iterations
+        require_range("The number of routing iterations", iterations, 1, 100, whole=True)
+        return iterations
+
+
+def build_decoder(config: CapsNetConfig) -> nn.Sequential:
+    """Figure 2 of the paper: 160 → 512 → 1024 → 784."""
+    inputs = config.digit_dim * (config.classes if config.decoder_input == "masked" else 1)
+    widths = (inputs, *config.decoder_hidden, config.image_size**2)
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(*layers[:-1], nn.Sigmoid())
