@@ -1,0 +1,31 @@
+"""Capsule networks (Sabour, Frosst and Hinton, 2017) in PyTorch.
+
+The names in `__all__` are the public surface; docs/library.md describes them.
+"""
+
+from capsnet.analysis.evaluation import evaluate
+from capsnet.checkpoint import load, save
+from capsnet.config import CapsNetConfig
+from capsnet.data.digits import mnist
+from capsnet.errors import CapsNetError
+from capsnet.fast import accelerate
+from capsnet.loss import margin_loss, reconstruction_loss
+from capsnet.model import CapsNet
+from capsnet.routing import route, squash
+from capsnet.trace import Trace
+
+__all__ = [
+    "CapsNet",
+    "CapsNetConfig",
+    "CapsNetError",
+    "Trace",
+    "accelerate",
+    "evaluate",
+    "load",
+    "margin_loss",
+    "mnist",
+    "reconstruction_loss",
+    "route",
+    "save",
+    "squash",
+]

@@ -1,0 +1,1 @@
+"""Pure functions: a trace or a model goes in, and arrays come out."""

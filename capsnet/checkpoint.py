@@ -1,0 +1,149 @@
+"""Models on disk: one safetensors file each, so nothing is ever unpickled. See docs/formats.md."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+
+from capsnet.config import CapsNetConfig
+from capsnet.errors import CapsNetError
+from capsnet.files import write_atomically
+from capsnet.model import CapsNet
+
+FORMAT = "capsnet-checkpoint"
+FORMAT_VERSION = 1
+MODEL_FILE = "model.safetensors"  # a run folder's checkpoint
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the shipped models inside the package; a checkout keeps them beside it.
+SHIPPED_DIR = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent) / "checkpoints"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelInfo:
+    """What a checkpoint says about its weights."""
+
+    config: CapsNetConfig
+    dataset: str = "mnist"
+    class_names: tuple[str, ...] = tuple("0123456789")
+    recipe: dict[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    results: dict[str, float] = field(default_factory=dict)
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in SHIPPED_DIR.glob("*.safetensors"))
+
+
+def locate(model: str | PathLike[str]) -> Path:
+    """The file behind a shipped name, a file's path or a run folder's path."""
+    if model in shipped_names():
+        return SHIPPED_DIR / f"{model}.safetensors"
+    path = Path(model).expanduser()
+    if path.is_dir():
+        if not (path / MODEL_FILE).is_file():
+            raise CapsNetError(f"The folder {path} holds no {MODEL_FILE}.")
+        return path / MODEL_FILE
+    if not path.is_file():
+        names = ", ".join(shipped_names())
+        raise CapsNetError(f"There is no model at {path}: give a file, a run folder or one of {names}.")
+    return path
+
+
+def save(model: CapsNet, path: str | PathLike[str], info: ModelInfo | None = None) -> None:
+    """Write `model` with float16 weights, replacing `path` atomically."""
+    tensors = {name: t.detach().to("cpu", torch.float16).contiguous() for name, t in model.state_dict().items()}
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise CapsNetError("The weights are NaN or too large for float16, so they were not saved.")
+    described = asdict(info or ModelInfo(config=model.config))
+    described |= {"config": asdict(model.config), "input_size": [model.config.image_size] * 2}
+    metadata = {key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()}
+    metadata |= {"format": FORMAT, "format_version": str(FORMAT_VERSION), "kind": "capsnet"}
+    write_atomically(Path(path), safetensors.torch.save(tensors, metadata))
+
+
+def load(model: str | PathLike[str]) -> CapsNet:
+    """Load a shipped model by name, a checkpoint file or a run folder: float32, on the CPU."""
+    return load_with_info(model)[0]
+
+
+def load_with_info(model: str | PathLike[str]) -> tuple[CapsNet, ModelInfo]:
+    path = locate(model)
+    with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+        info = _parse_info(path, file.metadata())
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+        if tensors["W"].shape[:2] != (info.config.classes, info.config.primary_capsules):
+            raise ValueError("the config describes another network")
+        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
+            network = CapsNet(info.config)
+        network.load_state_dict(tensors)
+    if not all(weight.isfinite().all() for weight in network.parameters()):
+        raise CapsNetError(f"{path} is damaged: some of its weights are not numbers.")
+    return network.eval(), info
+
+
+def read_info(model: str | PathLike[str]) -> ModelInfo:
+    """A checkpoint's description, without reading its weights."""
+    path = locate(model)
+    with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+        return _parse_info(path, file.metadata())
+
+
+def weights_hash(model: CapsNet) -> str:
+    """A key for caches: equal exactly when two models compute the same thing."""
+    digest = hashlib.sha256(repr(model.config).encode())
+    for tensor in model.state_dict().values():
+        digest.update(tensor.cpu().contiguous().numpy().data)
+    return digest.hexdigest()[:16]
+
+
+@contextmanager
+def open_tensors(path: Path, expected_format: str, newest_version: int) -> Iterator[Any]:
+    """Open one of our safetensors files. Whatever is wrong with it, in the block too, becomes one sentence."""
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != expected_format:
+                kind = expected_format.replace("capsnet-", "CapsNet Explorer ").replace("-", " ")
+                raise CapsNetError(f"{path} is a safetensors file, but not a {kind}.")
+            require_known_version(path, int(metadata["format_version"]), newest_version)
+            yield file
+    except SafetensorError as error:
+        raise CapsNetError(f"{path} is truncated, or is not a safetensors checkpoint.") from error
+    except OSError as error:
+        raise CapsNetError(f"Could not read {path}: {error.strerror or error}.") from error
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise CapsNetError(f"{path} is damaged: its contents do not match its description.") from error
+
+
+def require_known_version(path: Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise CapsNetError(
+            f"{path} is in format version {version}, newer than the {newest} that this release reads: "
+            "upgrade CapsNet Explorer to open it."
+        )
+
+
+def config_from_json(fields: dict[str, Any]) -> CapsNetConfig:
+    return CapsNetConfig(**{**fields, "decoder_hidden": tuple(fields["decoder_hidden"])})
+
+
+def _parse_info(path: Path, metadata: dict[str, str]) -> ModelInfo:
+    if metadata["kind"] != "capsnet":
+        raise CapsNetError(f"{path} holds a model of kind {metadata['kind']!r}, not a capsule network.")
+    return ModelInfo(
+        config=config_from_json(json.loads(metadata["config"])),
+        dataset=metadata["dataset"],
+        class_names=tuple(map(str, json.loads(metadata["class_names"]))),
+        recipe=json.loads(metadata["recipe"]),
+        seed=json.loads(metadata["seed"]),
+        results=json.loads(metadata["results"]),
+    )

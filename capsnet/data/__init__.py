@@ -1,0 +1,1 @@
+"""Digits: the bundled MNIST, its augmentation, and drawings made to look like it."""

@@ -1,0 +1,34 @@
+"""Random changes to a whole batch of images (B×1×H×W) at once."""
+
+import math
+
+import torch
+from torch import Generator, Tensor
+from torch.nn.functional import affine_grid, grid_sample, interpolate, pad
+
+ELASTIC_KNOTS = 5  # per side: few enough that a stroke bends and does not tear
+
+
+def random_shift(images: Tensor, limit: int, generator: Generator) -> Tensor:
+    """Move each image by its own whole number of pixels, up to `limit` each way, filling with zeros."""
+    count, _, height, width = images.shape
+    down, right = torch.randint(2 * limit + 1, (2, count), generator=generator, device=images.device)
+    windows = pad(images[:, 0], [limit] * 4).unfold(1, height, 1).unfold(2, width, 1)
+    return windows[torch.arange(count, device=images.device), down, right].unsqueeze(1)
+
+
+def random_warp(images: Tensor, generator: Generator, *, degrees: float, zoom: float, bend: float) -> Tensor:
+    """Turn each image by up to `degrees`, stretch each axis by up to `zoom`, and bend it by up to `bend` px."""
+    count, _, height, width = images.shape
+
+    def uniform(limit: float, *shape: int) -> Tensor:
+        return limit * (2 * torch.rand(count, *shape, generator=generator, device=images.device) - 1)
+
+    angle = uniform(math.radians(degrees))
+    cos, sin = angle.cos(), angle.sin()
+    turn = torch.stack([cos, -sin, sin, cos], dim=1).view(count, 2, 2)
+    grid = affine_grid(pad(turn * (1 + uniform(zoom, 2, 1)), [0, 1]), list(images.shape), align_corners=False)
+    knots = uniform(2 * bend / width, 2, ELASTIC_KNOTS, ELASTIC_KNOTS)  # the grid spans 2 units
+    grid += interpolate(knots, (height, width), mode="bilinear", align_corners=True).permute(0, 2, 3, 1)
+    # Bilinear sampling blurs; steepening the edges again keeps the decoder's targets as crisp as real digits.
+    return (1.2 * grid_sample(images, grid, align_corners=False) - 0.1).clamp(0, 1)

@@ -1,0 +1,44 @@
+"""Where the user's files live, and how one is replaced without risk."""
+
+import os
+import time
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+APP_NAME = "capsnet-explorer"
+
+
+def cache_dir() -> Path:
+    """Whatever can be made again: unpacked data and measurements of models."""
+    return Path(os.environ.get("CAPSNET_CACHE_DIR") or platformdirs.user_cache_dir(APP_NAME, False))
+
+
+def default_runs_dir() -> Path:
+    return platformdirs.user_data_path(APP_NAME, False) / "runs"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Leave either the old file or the whole new one, whenever the process or the disk gives out."""
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        _replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses while another process reads the target, as the app does during a run.
+    for _ in range(40):
+        try:
+            source.replace(target)
+        except PermissionError:
+            time.sleep(0.05)
+        else:
+            return
+    source.replace(target)

@@ -1,0 +1,20 @@
+"""Arrays of digits as PNG files."""
+
+import base64
+import io
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+
+def to_bytes(images: ArrayLike) -> NDArray[np.uint8]:
+    """Pixels from 0 to 1 as pixels from 0 to 255."""
+    return (np.asarray(images).clip(0, 1) * 255).round().astype(np.uint8)
+
+
+def strip_png(images: ArrayLike) -> str:
+    """N×H×W pixels from 0 to 1, side by side in one PNG, in base64."""
+    buffer = io.BytesIO()
+    Image.fromarray(np.hstack(list(to_bytes(images)))).save(buffer, "PNG")
+    return base64.b64encode(buffer.getvalue()).decode()

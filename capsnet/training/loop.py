@@ -1,0 +1,221 @@
+"""The training loop."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+
+import torch
+
+from capsnet import checkpoint
+from capsnet.analysis.evaluation import evaluate, evaluate_with
+from capsnet.data.digits import Digits, mnist
+from capsnet.errors import CapsNetError
+from capsnet.fast import Engine, accelerate
+from capsnet.pictures import strip_png
+from capsnet.training.batches import Batches
+from capsnet.training.history import Line
+from capsnet.training.run_folder import RunFolder, Status
+from capsnet.training.state import TrainingState
+from capsnet.training.step import measure, train_step
+from capsnet.training.team import Team
+
+LOG_EVERY = 25  # steps
+PROBE_SIZE = 256
+MOST_PROBES = 200  # in a run, however long
+MOST_SNAPSHOTS = 40
+SAVE_SECONDS = (3, 20)  # often while saving is cheap, and never further apart than the second
+
+
+class _Interrupted(Exception):
+    """A stop arrived during a pass over the held-out digits."""
+
+
+def train(
+    folder: RunFolder,
+    team: Team,
+    *,
+    engine: Engine = "auto",
+    should_stop: Callable[[], bool] = lambda: False,
+    on_step: Callable[[int, Line | None], None] = lambda step, line: None,
+) -> Status:
+    """Take the run in `folder` from wherever it was last saved to its end, or until told to stop.
+
+    `on_step` is told each step's number, and the metrics if a line was logged there.
+    """
+    with _recording_failure(folder) if team.leads else nullcontext():
+        finished = _Run(folder, team, engine, should_stop).go(on_step)
+        status = Status("finished" if finished else "stopped")
+        if team.leads:
+            folder.set_status(status)
+        return status
+
+
+def held_out_digits(holdout: int) -> Digits:
+    """What a run is measured on: its validation digits if it has any, or else the test set."""
+    return mnist("train")[-holdout:] if holdout else mnist("test")
+
+
+@contextmanager
+def _recording_failure(folder: RunFolder) -> Iterator[None]:
+    with folder.claim():
+        folder.set_status(Status("running"))
+        try:
+            yield
+        except OSError as error:
+            message = f"Could not save the run ({error.strerror}); its last good checkpoint is intact."
+            folder.set_status(Status("failed", message))
+            raise CapsNetError(message) from error
+        except Exception as error:
+            message = str(error) if isinstance(error, CapsNetError) else f"{type(error).__name__}: {error}"
+            folder.set_status(Status("failed", message))
+            raise
+
+
+class _Run:
+    def __init__(self, folder: RunFolder, team: Team, engine: Engine, should_stop: Callable[[], bool]) -> None:
+        self.folder, self.team, self.should_stop = folder, team, should_stop
+        self.plan = folder.plan()
+        self.recipe = recipe = self.plan.recipe
+        self.state = TrainingState(self.plan, team.device, engine)
+        if folder.resume_file.exists():
+            self.state.restore(folder.resume_file)
+        self.counters = self.state.counters
+        if engine != "auto":
+            self.counters.engine = engine
+        self.network = accelerate(self.state.model, self.counters.engine)
+        self.shared_network = team.wrap(self.network)
+
+        training = mnist("train")[: -recipe.holdout or None].to(team.device)
+        self.batches = Batches(training, recipe, self.plan.seed)
+        self.held_out = held_out_digits(recipe.holdout).to(team.device)
+        self.probe = self.held_out[:: max(1, len(self.held_out) // PROBE_SIZE)][:PROBE_SIZE]
+        self.snapshot_digits = self.held_out.one_of_each_class()
+        self.split = "validation" if recipe.holdout else "test"
+
+        lines = math.ceil(recipe.total_steps / LOG_EVERY)
+        self.probe_every = LOG_EVERY * math.ceil(lines / MOST_PROBES)
+        # Closer together at the start, where the pictures change fastest.
+        self.snapshot_steps = {LOG_EVERY * int(lines * (n / MOST_SNAPSHOTS) ** 2) for n in range(MOST_SNAPSHOTS)}
+        self.snapshot_steps |= {min(LOG_EVERY, recipe.total_steps), recipe.total_steps}
+        self.next_save = 0.0
+
+    def go(self, on_step: Callable[[int, Line | None], None]) -> bool:
+        """Train; return whether the run reached its end."""
+        threads_before = torch.get_num_threads()
+        torch.set_num_threads(self.counters.threads)
+        try:
+            with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+                return self.loop(on_step)
+        except _Interrupted:
+            return False
+        finally:
+            torch.set_num_threads(threads_before)
+
+    def loop(self, on_step: Callable[[int, Line | None], None]) -> bool:
+        counters, history = self.counters, self.folder.history
+        if self.team.leads:
+            history.metrics.trim(counters.logged_step)
+            history.reconstructions.trim(counters.logged_step)
+        while True:
+            is_last = counters.step == self.recipe.total_steps
+            ends_epoch = is_last or (counters.step > 0 and counters.step % self.recipe.steps_per_epoch == 0)
+            is_due = (ends_epoch or counters.step % LOG_EVERY == 0) and counters.logged_step != counters.step
+            on_step(counters.step, self.log(ends_epoch) if is_due else None)
+            # Asking the other GPUs whether to stop means waiting for them, so that is done only when logging.
+            may_stop = is_due or self.team.size == 1 or self.team.device.type == "cpu"
+            if is_last or (may_stop and self.team.any(self.stop_wanted())):
+                self.save()
+                return is_last
+            if time.monotonic() >= self.next_save:
+                self.save()
+            self.step()
+
+    def stop_wanted(self) -> bool:
+        return self.should_stop() or (self.team.leads and self.folder.stop_requested())
+
+    def step(self) -> None:
+        started, counters = time.perf_counter(), self.counters
+        images, labels = self.batches.at(counters.step)
+        mine, fraction = self.team.share(len(labels))
+        optimiser = self.state.optimiser
+        optimiser.param_groups[0]["lr"] = self.recipe.rate_at(counters.step)
+        weight = fraction * self.team.size  # DistributedDataParallel averages the processes' gradients
+        report = train_step(self.shared_network, optimiser, images[mine], labels[mine], self.recipe, weight)
+        self.state.unlogged += self.team.sum(report * (fraction * len(labels)))
+        counters.step += 1
+        counters.images += len(labels)
+        counters.seconds += time.perf_counter() - started
+
+    def unlogged_totals(self) -> list[float]:
+        """Wait for the device to finish its steps, and refuse to go on from a NaN."""
+        started = time.perf_counter()
+        totals = self.state.unlogged.tolist()
+        if self.counters.step:
+            self.counters.seconds += time.perf_counter() - started
+        if not all(map(math.isfinite, totals)):
+            raise CapsNetError(
+                f"The loss became NaN by step {self.counters.step}, so try a lower learning rate; "
+                "the last good checkpoint is intact."
+            )
+        return totals
+
+    @torch.no_grad()
+    def log(self, ends_epoch: bool) -> Line:
+        counters = self.counters
+        if counters.step:
+            means = [total / (counters.images - counters.logged_images) for total in self.unlogged_totals()]
+        else:
+            means = measure(self.network, *self.batches.at(0), self.recipe)[1].tolist()
+        line: Line = {"step": counters.step, "images": counters.images, "seconds": round(counters.seconds, 3)}
+        names = ("margin_loss", "reconstruction_loss", "train_accuracy")
+        line |= {name: float(f"{mean:.5g}") for name, mean in zip(names, means, strict=True)}
+        if self.team.leads:
+            if ends_epoch or counters.step % self.probe_every == 0:
+                line["probe_accuracy"] = evaluate_with(self.network, self.probe).accuracy
+            if ends_epoch:
+                self.save()  # the pass over the held-out digits can be long
+                line |= self.measure_held_out()
+            if counters.step in self.snapshot_steps:
+                self.record_snapshot()
+            self.folder.history.metrics.append(line)
+        self.state.unlogged.zero_()
+        counters.logged_step, counters.logged_images = counters.step, counters.images
+        return line
+
+    def measure_held_out(self) -> dict[str, float]:
+        def check_for_stop(_: float) -> None:
+            if self.team.size == 1 and self.stop_wanted():
+                raise _Interrupted
+
+        as_saved = copy.deepcopy(self.state.model).half().float()  # the figures are those of the file
+        found = evaluate(as_saved, self.held_out, engine=self.counters.engine, progress=check_for_stop)
+        return {f"{self.split}_accuracy": found.accuracy, f"{self.split}_mse": round(found.reconstruction_mse, 6)}
+
+    def record_snapshot(self) -> None:
+        images = self.snapshot_digits.images
+        decoded = self.network(images, self.snapshot_digits.labels)[1]
+        line = {"step": self.counters.step, "png": strip_png(decoded[:, 0].cpu())}
+        if not self.counters.step:
+            line["inputs_png"] = strip_png(images[:, 0].cpu())
+        self.folder.history.reconstructions.append(line)
+
+    def save(self) -> None:
+        started = time.monotonic()
+        if self.team.leads:
+            self.unlogged_totals()
+            counters, plan = self.counters, self.plan
+            results: dict[str, float] = {"step": counters.step, "images": counters.images}
+            # Scores belong to the weights only at the step where they were measured.
+            for line in self.folder.history.metrics.read()[-1:]:
+                if line["step"] == counters.step:
+                    results |= {key: value for key, value in line.items() if key.startswith(self.split)}
+            info = checkpoint.ModelInfo(
+                config=plan.config, recipe=asdict(plan.recipe), seed=plan.seed, results=results
+            )
+            checkpoint.save(self.state.model, self.folder.model_file, info)  # first: it refuses NaN weights
+            self.state.save(self.folder.resume_file)
+        shortest, longest = SAVE_SECONDS
+        self.next_save = started + min(longest, max(shortest, 100 * (time.monotonic() - started)))

@@ -1,0 +1,111 @@
+"""A run's folder: the only channel between a training process and anything else. See docs/formats.md."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from capsnet.checkpoint import MODEL_FILE, config_from_json, require_known_version
+from capsnet.errors import CapsNetError
+from capsnet.files import write_atomically
+from capsnet.training.history import History
+from capsnet.training.recipe import Plan, Recipe
+
+FORMAT_VERSION = 1
+STATUS_BYTES = 4096
+State = Literal["running", "stopped", "finished", "failed"]
+
+
+class Status(NamedTuple):
+    state: State
+    message: str = ""  # why it failed
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.history = History(path)
+        self.plan_file = path / "run.json"
+        self.model_file = path / MODEL_FILE
+        self.resume_file = path / "resume.safetensors"
+        self.output_file = path / "output.txt"
+        self._status_file = path / "status.json"
+        self._stop_file = path / "stop"
+        self._lock_file = path / "lock"
+
+    def create(self, plan: Plan) -> None:
+        """Begin a new run here, provided that nothing is here yet."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            if any(self.path.iterdir()):
+                raise FileExistsError
+            self._status_file.touch(exist_ok=False)  # of two runs that race to here, one loses
+            self.set_status(Status("stopped"))
+            described = {"format_version": FORMAT_VERSION, **asdict(plan)}
+            write_atomically(self.plan_file, json.dumps(described, indent=2).encode())
+        except FileExistsError:
+            advice = "continue it with --resume, or " if self.plan_file.exists() else ""
+            held = "already holds a run" if advice else "is not an empty folder"
+            raise CapsNetError(f"{self.path} {held}: {advice}choose another folder.") from None
+        except OSError as error:
+            raise CapsNetError(f"Could not start a run in {self.path}: {error.strerror}.") from error
+
+    def plan(self) -> Plan:
+        if not self.plan_file.is_file():
+            raise CapsNetError(f"{self.path} holds no run to resume.")
+        try:
+            described = json.loads(self.plan_file.read_bytes())
+            require_known_version(self.plan_file, described["format_version"], FORMAT_VERSION)
+            config, recipe = config_from_json(described["config"]), Recipe(**described["recipe"])
+            return Plan(preset=described["preset"], config=config, recipe=recipe, seed=described["seed"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise CapsNetError(f"{self.plan_file} is damaged, so this run cannot be read.") from error
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Be the one process that trains here. The system frees the lock however the process ends."""
+        try:
+            held = FileLock(self._lock_file).acquire(timeout=1)  # `status` may hold it for an instant
+        except Timeout:
+            raise CapsNetError(f"The run in {self.path} is already training.") from None
+        with held:
+            self._stop_file.unlink(missing_ok=True)
+            for leftover in self.path.glob(".*.partial"):
+                leftover.unlink()
+            yield
+
+    def status(self) -> Status:
+        try:
+            recorded = Status(**json.loads(self._status_file.read_bytes()))
+        except (OSError, TypeError, ValueError):
+            recorded = Status("running")  # caught mid-write, or lost: the lock decides
+        if recorded.state != "running":
+            return recorded
+        try:
+            with FileLock(self._lock_file, timeout=0.02, poll_interval=0.005):
+                return Status("failed", "The training process was killed, or the machine went down.")
+        except Timeout:
+            return recorded
+
+    def set_status(self, status: Status) -> None:
+        # Overwritten in place at a fixed size, so that even a full disk can be reported.
+        text = json.dumps({"state": status.state, "message": status.message[:300]})
+        self._status_file.touch()
+        with suppress(OSError), self._status_file.open("r+b") as file:
+            file.write(text.encode().ljust(STATUS_BYTES))
+
+    def request_stop(self) -> None:
+        self._stop_file.touch()
+
+    def stop_requested(self) -> bool:
+        return self._stop_file.exists()
+
+
+def list_runs(runs_dir: Path) -> list[RunFolder]:
+    """The runs in `runs_dir`, newest first."""
+    plans = sorted(runs_dir.glob("*/run.json"), key=lambda plan: plan.stat().st_mtime_ns, reverse=True)
+    return [RunFolder(plan.parent) for plan in plans]

@@ -1,0 +1,65 @@
+"""All that a run carries from one step to the next, and its file."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from capsnet.checkpoint import open_tensors
+from capsnet.fast import Engine, choose_engine
+from capsnet.files import write_atomically
+from capsnet.model import CapsNet
+from capsnet.training.recipe import Plan
+from capsnet.training.step import make_optimiser
+
+FORMAT = "capsnet-resume-file"
+FORMAT_VERSION = 1
+
+
+@dataclass(kw_only=True)
+class Counters:
+    # Rounding depends on the engine and the thread count, so a resumed run keeps both.
+    engine: Engine
+    threads: int
+    step: int = 0
+    images: int = 0
+    seconds: float = 0.0
+    logged_step: int = -1
+    logged_images: int = 0
+
+
+class TrainingState:
+    def __init__(self, plan: Plan, device: torch.device, engine: Engine) -> None:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(plan.seed)
+            self.model = CapsNet(plan.config).to(device)
+        self.optimiser = make_optimiser(self.model, plan.recipe)
+        self.counters = Counters(engine=choose_engine(self.model, engine), threads=torch.get_num_threads())
+        self.unlogged = torch.zeros(3, device=device)  # each step's report, summed over its images
+
+    def save(self, path: Path) -> None:
+        tensors = {f"model.{name}": weight for name, weight in self.model.state_dict().items()}
+        for name, weight in self.model.named_parameters():
+            tensors |= {f"adam.{name}.{key}": t for key, t in self.optimiser.state.get(weight, {}).items()}
+        tensors["unlogged"] = self.unlogged
+        metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION)}
+        metadata["counters"] = json.dumps(asdict(self.counters))
+        on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+        write_atomically(path, safetensors.torch.save(on_cpu, metadata))
+
+    def restore(self, path: Path) -> None:
+        with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+
+            def under(prefix: str) -> dict[str, torch.Tensor]:
+                names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118 (not a dict)
+                return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
+
+            self.counters = Counters(**json.loads(file.metadata()["counters"]))
+            self.model.load_state_dict(under("model."))
+            self.unlogged.copy_(file.get_tensor("unlogged"))
+            if self.counters.step:
+                names = [name for name, _ in self.model.named_parameters()]
+                moments = {position: under(f"adam.{name}.") for position, name in enumerate(names)}
+                self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
