@@ -1,0 +1,170 @@
+"""Conv1, its ReLU and the PrimaryCaps convolution on small square images, forward and backward.
+
+B images, C channels in Conv1, O channels in PrimaryCaps. For a 6×6 output there are 19×19 places in
+Conv1's map and as many Toom-Cook points. Features and kernels are transformed down the rows once, and
+kept. The transform along the columns happens a few rows at a time, just before the matrix products that
+use it, so the fully transformed kernels (94 MB in the paper's network) never exist.
+"""
+
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from capsnet.config import KERNEL, PATCH, STRIDE
+from capsnet.errors import CapsNetError
+from capsnet.fast.buffers import Buffers, scratch
+from capsnet.fast.toom_cook import Phase, phases
+from capsnet.fast.workers import run_all, spans
+
+TAPS = KERNEL**2
+JOB_FLOATS = 500_000  # about how many numbers one job should touch
+
+
+class Convolutions:
+    """One batch's trip through both convolutions. `buffers` is its own until `backward` has run."""
+
+    def __init__(self, images: Tensor, kernels1: Tensor, outputs: int, buffers: Buffers, keep: bool) -> None:
+        """`images` is size × size × B. `kernels1` is C × 82, the bias last. `keep` allows `backward`."""
+        self.kernels1, self.buffers = kernels1, buffers
+        self.batch, self.channels, self.outputs = images.shape[2], len(kernels1), outputs
+        self.grid = (len(images) - PATCH) // STRIDE + 1
+        self.phases = phases(self.grid)
+        self.side = side = sum(phase.size for phase in self.phases)
+        self.windows = images.unfold(0, KERNEL, 1).unfold(1, KERNEL, 1).permute(3, 4, 0, 1, 2)  # 9×9×19×19×B
+        self.features = buffers("features", side, side, self.batch * self.channels)
+        self.kernels = buffers("kernels", side, KERNEL, outputs * self.channels)
+        self.to_outputs = torch.cat([phase.to_outputs for phase in self.phases], dim=1)
+
+        line = self.phases[0].size
+        columns = JOB_FLOATS // (2 * line * self.batch * (self.channels + TAPS))
+        rows = JOB_FLOATS // (line * (self.batch * (self.channels + outputs) + self.channels * outputs))
+        self.column_jobs = [(phase, span) for phase in self.phases for span in spans(side, columns)]
+        self.row_jobs = [(half, span) for half in range(STRIDE) for span in spans(side, rows)]
+        self.activations = None
+        if keep:
+            sizes = [phase.size * (span.stop - span.start) for phase, span in self.column_jobs]
+            self.activations = buffers("activations", side**2, self.batch * self.channels).split(sizes)
+
+    def forward(self, kernels2: Tensor) -> Tensor:
+        """PrimaryCaps' maps (6×6×O×B) before the bias, given its kernels (O×C×9×9)."""
+        columns = [partial(self._make_features, job) for job in range(len(self.column_jobs))]
+        run_all([partial(self._transform_kernels, kernels2), *columns])
+        products = self.buffers("products", STRIDE, self.side, self.grid, self.outputs * self.batch)
+        run_all([partial(self._multiply, half, rows, products[half, rows]) for half, rows in self.row_jobs])
+        maps = self.to_outputs.repeat(1, STRIDE) @ products.view(STRIDE * self.side, -1)
+        return maps.view(self.grid, self.grid, self.outputs, self.batch)
+
+    def backward(self, d_maps: Tensor) -> tuple[Tensor, Tensor]:
+        """The gradients of both sets of kernels. Overwrites what `forward` kept with its gradient."""
+        d_maps = d_maps.contiguous().view(self.grid, -1)
+        run_all([partial(self._multiply_backward, half, rows, d_maps) for half, rows in self.row_jobs])
+        d_kernels2 = d_maps.new_empty(self.outputs, self.channels, KERNEL, KERNEL)
+        columns = [partial(self._features_backward, job) for job in range(len(self.column_jobs))]
+        _, *d_kernels1 = run_all([partial(self._kernels_backward, d_kernels2), *columns])
+        return torch.stack(d_kernels1).sum(dim=0), d_kernels2
+
+    def _transform_kernels(self, kernels2: Tensor) -> None:
+        by_tap = self.buffers("by tap", TAPS, self.outputs * self.channels)
+        by_row = by_tap.copy_(kernels2.reshape(-1, TAPS).T).view(KERNEL, -1)
+        for phase in self.phases:
+            torch.mm(phase.from_taps, by_row[phase.places], out=self.kernels[phase.points].flatten(1))
+
+    def _kernels_backward(self, d_kernels2: Tensor) -> Tensor:
+        by_tap = self.buffers("by tap", TAPS, self.outputs * self.channels)
+        by_row = by_tap.view(KERNEL, -1)
+        for phase in self.phases:
+            torch.mm(phase.from_taps.T, self.kernels[phase.points].flatten(1), out=by_row[phase.places])
+        return d_kernels2.view(-1, TAPS).copy_(by_tap.T)
+
+    def _patches(self, phase: Phase, columns: slice) -> Tensor:
+        """Conv1's inputs at these places, one patch a column, above a row of ones for the bias."""
+        windows = self.windows[:, :, phase.places, columns]
+        patches = scratch("patches", TAPS + 1, windows.numel() // TAPS)
+        patches[:TAPS].view(windows.shape).copy_(windows)
+        patches[TAPS].fill_(1)
+        return patches
+
+    def _make_features(self, job: int) -> None:
+        phase, columns = self.column_jobs[job]
+        patches = self._patches(phase, columns)
+        if self.activations is None:
+            activations = scratch("a", patches.shape[1], self.channels)
+        else:
+            activations = self.activations[job].view(-1, self.channels)
+        torch.mm(patches.T, self.kernels1.T, out=activations).relu_()
+        features = self.features[phase.points, columns].flatten(1)
+        torch.mm(phase.from_samples, activations.view(phase.size, -1), out=features)
+
+    def _features_backward(self, job: int) -> Tensor:
+        assert self.activations is not None
+        phase, columns = self.column_jobs[job]
+        activations = self.activations[job].view(phase.size, -1)
+        gradient = scratch("a", *activations.shape)
+        torch.mm(phase.from_samples.T, self.features[phase.points, columns].flatten(1), out=gradient)
+        torch.ops.aten.threshold_backward.grad_input(gradient, activations, 0, grad_input=gradient)
+        return (self._patches(phase, columns) @ gradient.view(-1, self.channels)).T
+
+    def _factors(self, phase: Phase, rows: slice) -> tuple[Tensor, Tensor]:
+        """Kernels (points×O×C) and features (points×B×C), transformed along the columns too."""
+        kernels = _transform(phase.from_taps, self.kernels[rows, phase.places], "a")
+        features = _transform(phase.from_samples, self.features[rows, phase.places], "b")
+        return kernels.view(-1, self.outputs, self.channels), features.view(-1, self.batch, self.channels)
+
+    def _multiply(self, half: int, rows: slice, out: Tensor) -> None:
+        phase = self.phases[half]
+        kernels, features = self._factors(phase, rows)
+        products = torch.bmm(kernels, features.mT, out=scratch("c", len(kernels), self.outputs, self.batch))
+        _transform(phase.to_outputs, products.view(len(out), phase.size, -1), out)
+
+    def _multiply_backward(self, half: int, rows: slice, d_maps: Tensor) -> None:
+        phase, count = self.phases[half], rows.stop - rows.start
+        d_rows = torch.mm(self.to_outputs.T[rows], d_maps, out=scratch("a", count, d_maps.shape[1]))
+        d_products = _transform(phase.to_outputs.T, d_rows.view(count, self.grid, -1), "c")
+        d_products = d_products.view(-1, self.outputs, self.batch)
+        kernels, features = self._factors(phase, rows)
+        d_features = torch.bmm(d_products.mT, kernels, out=scratch("d", *features.shape))
+        _transform(
+            phase.from_samples.T, d_features.view(count, phase.size, -1), self.features[rows, phase.places]
+        )
+        d_kernels = torch.bmm(d_products, features, out=kernels)
+        _transform(phase.from_taps.T, d_kernels.view(count, phase.size, -1), self.kernels[rows, phase.places])
+
+
+def _transform(matrix: Tensor, rows: Tensor, out: Tensor | str) -> Tensor:
+    """`matrix @ row` for each of `rows`, into `out` or the scratch buffer of that name."""
+    if isinstance(out, str):
+        out = scratch(out, len(rows), len(matrix), rows.shape[2])
+    return torch.bmm(matrix.expand(len(rows), -1, -1), rows, out=out)
+
+
+class ConvolutionsFunction(torch.autograd.Function):
+    """`Convolutions` for autograd. Each call borrows its own buffers from `spare`, so calls may overlap."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, images: Tensor, kernels1: Tensor, kernels2: Tensor, spare: list[Buffers], keep: bool
+    ) -> Tensor:
+        try:
+            buffers = spare.pop()
+        except IndexError:
+            buffers = Buffers()
+        trip = Convolutions(images, kernels1.detach(), len(kernels2), buffers, keep)
+        maps = trip.forward(kernels2.detach())
+        if keep:
+            ctx.trip, ctx.spare = trip, spare
+        else:
+            spare.append(buffers)
+        return maps
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_maps: Tensor) -> tuple[Tensor | None, ...]:
+        trip, ctx.trip = ctx.trip, None
+        if trip is None:
+            raise CapsNetError('The fast engine goes backward once per forward pass; use engine="plain".')
+        d_kernels1, d_kernels2 = trip.backward(d_maps)
+        ctx.spare.append(trip.buffers)
+        return None, d_kernels1, d_kernels2, None, None

@@ -1,0 +1,67 @@
+"""The network on a CPU: Toom-Cook convolutions, and routing without votes."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from capsnet.config import PATCH, STRIDE
+from capsnet.fast.buffers import Buffers
+from capsnet.fast.convolution import ConvolutionsFunction
+from capsnet.fast.routing import RoutingFunction
+from capsnet.fast.squash import SquashFunction
+from capsnet.fast.toom_cook import MAX_OUTPUTS
+from capsnet.model import CapsNet
+
+
+class CpuCapsNet(nn.Module):
+    """Computes `model.forward` with the model's own parameters."""
+
+    def __init__(self, model: CapsNet) -> None:
+        super().__init__()
+        self.model = model
+        self._spare: list[Buffers] = []
+
+    def forward(
+        self,
+        images: Tensor,
+        labels: Tensor | None = None,
+        iterations: int | None = None,
+        *,
+        detach: bool = False,
+    ) -> tuple[Tensor, Tensor]:
+        iterations = self.model.checked_iterations(images, iterations)
+        u = self.primary_capsules(images)
+        detach = detach or not torch.is_grad_enabled()
+        v = RoutingFunction.apply(u, self.model.W, iterations, detach).permute(2, 0, 1).contiguous()
+        return v, self.model.decode(v, labels)
+
+    def primary_capsules(self, images: Tensor) -> Tensor:
+        """u with the batch last: I×8×B."""
+        model, config, batch = self.model, self.model.config, len(images)
+        tiles = math.ceil(config.grid / MAX_OUTPUTS)  # along each side
+        tile_grid = math.ceil(config.grid / tiles)
+        kernels1 = torch.cat(
+            [model.conv1.weight.flatten(1), model.get_parameter("conv1.bias")[:, None]], dim=1
+        )
+        kernels2 = model.primary.weight
+        keep = torch.is_grad_enabled() and (kernels1.requires_grad or kernels2.requires_grad)
+        maps = ConvolutionsFunction.apply(
+            cut(images, tiles, tile_grid), kernels1, kernels2, self._spare, keep
+        )
+        maps = maps + model.get_parameter("primary.bias")[:, None]
+        maps = maps.view(tile_grid, tile_grid, config.primary_types, config.primary_dim, tiles, tiles, batch)
+        maps = maps.permute(2, 4, 0, 5, 1, 3, 6).flatten(3, 4).flatten(1, 2)  # type × row × column × 8 × B
+        if tiles * tile_grid > config.grid:
+            maps = maps[:, : config.grid, : config.grid]
+        return SquashFunction.apply(maps.flatten(0, 2).contiguous())
+
+
+def cut(images: Tensor, tiles: int, tile_grid: int) -> Tensor:
+    """Overlapping squares that each give `tile_grid`² capsules, as one batch: size × size × tiles²·B."""
+    step = STRIDE * tile_grid
+    size = step - STRIDE + PATCH
+    extra = (tiles - 1) * step + size - images.shape[-1]  # negative where the last pixels are never read
+    squares = pad(images[:, 0], (0, extra, 0, extra)).unfold(1, size, step).unfold(2, size, step)
+    return squares.permute(3, 4, 1, 2, 0).contiguous().flatten(2)

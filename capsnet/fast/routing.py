@@ -1,0 +1,115 @@
+"""Routing by agreement without ever building the votes û_j|i = u_i W_ij.
+
+    s_j = Σ_i c_ij û_j|i = Σ_i (c_ij u_i) W_ij       one matrix product for each j
+    b_ij = û_j|i · V_j   = u_i · (W_ij V_j)          V_j is the sum of the earlier passes' v_j
+
+The batch is the last axis, so every elementwise step runs along contiguous memory. Shapes: u is I×P×B,
+W is J×I×P×D, s, v and V are J×D×B, and b and c are J×I×1×B. A job takes a block of the I capsules.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from capsnet.fast.buffers import scratch
+from capsnet.fast.squash import squash, squash_backward
+from capsnet.fast.workers import run_all, spans
+
+JOB_FLOATS = 500_000  # in one block's J×I×P×B intermediate
+
+
+class Block:
+    """Some of the primary capsules, and their matrices."""
+
+    def __init__(self, u: Tensor, W: Tensor) -> None:
+        self.u, self.W = u, W.flatten(1, 2)
+        self.classes = len(W)
+        self.u_for_all = u.flatten(0, 1).expand(self.classes, -1, -1)
+
+    def pull_back(self, vectors: Tensor) -> Tensor:
+        """W_ij x_j for every i and j: J×I×P×B, in scratch memory."""
+        out = torch.bmm(self.W, vectors, out=scratch("a", *self.u_for_all.shape))
+        return out.view(self.classes, *self.u.shape)
+
+    def weighted(self, weights: Tensor) -> Tensor:
+        """weight_ij u_i for every i and j: J×IP×B, in the same scratch memory."""
+        return torch.mul(weights, self.u, out=scratch("a", self.classes, *self.u.shape)).flatten(1, 2)
+
+    def forward(self, V: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """This block's share of s, and its couplings. In the first pass those are all 1/J."""
+        if V is None:
+            return torch.bmm(self.W.mT, self.u_for_all).div_(self.classes), None
+        c = self.pull_back(V).mul_(self.u).sum(dim=2, keepdim=True).softmax(dim=0)
+        return torch.bmm(self.W.mT, self.weighted(c)), c
+
+    def backward(
+        self, d_s: Tensor, c: Tensor | None, V: Tensor | None, d_u: Tensor, d_W: Tensor, overwrite: bool
+    ) -> Tensor | None:
+        """Add one pass's gradients to `d_u` and `d_W`. Given `V`, go on through c and return its gradient."""
+        d_W, beta = d_W.flatten(1, 2), 0 if overwrite else 1
+        pulled = self.pull_back(d_s)
+        if c is None:
+            d_u.add_(pulled.sum(dim=0), alpha=1 / self.classes)
+            d_W.baddbmm_(self.u_for_all, d_s.mT, beta=beta, alpha=1 / self.classes)
+            return None
+        if V is not None:
+            d_c = torch.mul(pulled, self.u, out=scratch("b", *pulled.shape)).sum(dim=2, keepdim=True)
+        d_u.add_(pulled.mul_(c).sum(dim=0))
+        d_W.baddbmm_(self.weighted(c), d_s.mT, beta=beta)
+        if V is None:
+            return None
+        d_b = d_c.mul_(c)
+        d_b.addcmul_(c, d_b.sum(dim=0), value=-1)  # back through the softmax
+        d_u.add_(self.pull_back(V).mul_(d_b).sum(dim=0))
+        weighted = self.weighted(d_b)
+        d_W.baddbmm_(weighted, V.mT)
+        return torch.bmm(self.W.mT, weighted)
+
+
+class Pass(NamedTuple):
+    V: Tensor | None
+    c: tuple[Tensor | None, ...]  # by block
+    s: Tensor
+
+
+class RoutingFunction(torch.autograd.Function):
+    """Procedure 1, from u and W to the last pass's v."""
+
+    @staticmethod
+    def forward(ctx: Any, u: Tensor, W: Tensor, iterations: int, detach: bool) -> Tensor:
+        ctx.save_for_backward(u, W)
+        ctx.spans = spans(len(u), JOB_FLOATS // (len(W) * u[0].numel()))
+        ctx.blocks = [Block(u.detach()[span], W.detach()[:, span]) for span in ctx.spans]
+        ctx.passes, ctx.detach = [], detach
+        V = None
+        for _ in range(iterations):
+            shares, c = zip(*run_all([partial(block.forward, V) for block in ctx.blocks]), strict=True)
+            s = torch.stack(shares).sum(dim=0)
+            ctx.passes = [Pass(V, c, s)] if detach else [*ctx.passes, Pass(V, c, s)]
+            v = squash(s)
+            V = v if V is None else V + v
+        return v
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_v: Tensor) -> tuple[Tensor | None, ...]:
+        u, W = ctx.saved_tensors
+        d_u, d_W = u.new_zeros(u.shape), W.new_empty(W.shape)
+        for later_passes, (V, couplings, s) in enumerate(reversed(ctx.passes)):
+            d_s, V, is_last = (
+                squash_backward(s, d_v).contiguous(),
+                None if ctx.detach else V,
+                later_passes == 0,
+            )
+            jobs = [
+                partial(block.backward, d_s, c, V, d_u[span], d_W[:, span], overwrite=is_last)
+                for block, c, span in zip(ctx.blocks, couplings, ctx.spans, strict=True)
+            ]
+            shares = [share for share in run_all(jobs) if share is not None]
+            if shares:  # an earlier v is part of the V of every later pass
+                d_V = torch.stack(shares).sum(dim=0)
+                d_v = d_V if is_last else d_v + d_V
+        return d_u, d_W, None, None
