@@ -1,25 +1,55 @@
-"""The tuned path: the same weights and the same results as `capsnet.model`, sooner."""
+"""The tuned path: the same weights and the same results as `capsnet.model`, sooner.
+
+docs/performance.md explains how.
+"""
 
 from typing import Literal
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
-from capsnet.errors import require_choice
+from capsnet.errors import CapsNetError, require_choice
 from capsnet.fast.cpu import CpuCapsNet
+from capsnet.fast.gpu import MixedPrecisionCapsNet, has_bfloat16
 from capsnet.fast.process import tune_process
 from capsnet.model import CapsNet
 
-__all__ = ["Engine", "accelerate", "choose_engine", "tune_process"]
+__all__ = ["Engine", "accelerate", "choose_engine", "primary_capsules", "tune_process"]
 
 Engine = Literal["auto", "fast", "plain"]
 
 
 def choose_engine(model: CapsNet, engine: Engine = "auto") -> Literal["fast", "plain"]:
-    """Settle "auto" by a fixed rule, never by timing, so that runs repeat."""
+    """Settle "auto" by a fixed rule, never by timing, so that runs repeat.
+
+    It means "fast" for float32 weights on a CPU. Mixed precision on a GPU changes the results, and has not
+    been measured, so it has to be asked for.
+    """
     require_choice("The engine", engine, ("auto", "fast", "plain"))
-    return "fast" if engine != "plain" and model.W.device.type == "cpu" else "plain"
+    device, dtype = model.W.device, model.W.dtype
+    if engine == "auto":
+        return "fast" if device.type == "cpu" and dtype == torch.float32 else "plain"
+    if engine == "fast" and dtype != torch.float32:
+        raise CapsNetError(f"The fast engine needs float32 weights, not {dtype}; use the plain engine.")
+    if engine == "fast" and not (device.type == "cpu" or has_bfloat16(device)):
+        raise CapsNetError(
+            f"The fast engine needs a CPU or a CUDA GPU with bfloat16, not {device}; use the plain engine."
+        )
+    return engine
 
 
 def accelerate(model: CapsNet, engine: Engine = "auto") -> nn.Module:
     """A module that is called like `model` and shares its parameters."""
-    return CpuCapsNet(model) if choose_engine(model, engine) == "fast" else model
+    if choose_engine(model, engine) == "plain":
+        return model
+    return CpuCapsNet(model) if model.W.is_cpu else MixedPrecisionCapsNet(model)
+
+
+@torch.no_grad()
+def primary_capsules(model: CapsNet, images: Tensor) -> Tensor:
+    """u (B×I×8) for a batch of any size, without gradients."""
+    model.checked_iterations(images, None)
+    network = CpuCapsNet(model)
+    if not network.can_run(images):
+        return model.primary_capsules(model.conv1(images).relu())
+    return torch.cat([network.primary_capsules(part).permute(2, 0, 1) for part in network.parts(images)])

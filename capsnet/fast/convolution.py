@@ -59,8 +59,9 @@ class Convolutions:
 
     def backward(self, d_maps: Tensor) -> tuple[Tensor, Tensor]:
         """The gradients of both sets of kernels. Overwrites what `forward` kept with its gradient."""
-        d_maps = d_maps.contiguous().view(self.grid, -1)
-        run_all([partial(self._multiply_backward, half, rows, d_maps) for half, rows in self.row_jobs])
+        d_rows = self.buffers("products", self.side, self.grid, self.outputs * self.batch)
+        torch.mm(self.to_outputs.T, d_maps.reshape(self.grid, -1), out=d_rows.flatten(1))
+        run_all([partial(self._multiply_backward, half, rows, d_rows[rows]) for half, rows in self.row_jobs])
         d_kernels2 = d_maps.new_empty(self.outputs, self.channels, KERNEL, KERNEL)
         columns = [partial(self._features_backward, job) for job in range(len(self.column_jobs))]
         _, *d_kernels1 = run_all([partial(self._kernels_backward, d_kernels2), *columns])
@@ -119,11 +120,9 @@ class Convolutions:
         products = torch.bmm(kernels, features.mT, out=scratch("c", len(kernels), self.outputs, self.batch))
         _transform(phase.to_outputs, products.view(len(out), phase.size, -1), out)
 
-    def _multiply_backward(self, half: int, rows: slice, d_maps: Tensor) -> None:
-        phase, count = self.phases[half], rows.stop - rows.start
-        d_rows = torch.mm(self.to_outputs.T[rows], d_maps, out=scratch("a", count, d_maps.shape[1]))
-        d_products = _transform(phase.to_outputs.T, d_rows.view(count, self.grid, -1), "c")
-        d_products = d_products.view(-1, self.outputs, self.batch)
+    def _multiply_backward(self, half: int, rows: slice, d_rows: Tensor) -> None:
+        phase, count = self.phases[half], len(d_rows)
+        d_products = _transform(phase.to_outputs.T, d_rows, "c").view(-1, self.outputs, self.batch)
         kernels, features = self._factors(phase, rows)
         d_features = torch.bmm(d_products.mT, kernels, out=scratch("d", *features.shape))
         _transform(

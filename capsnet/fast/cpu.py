@@ -14,6 +14,8 @@ from capsnet.fast.squash import SquashFunction
 from capsnet.fast.toom_cook import MAX_OUTPUTS
 from capsnet.model import CapsNet
 
+PART_TILES = 256  # the most tiles in one part of a batch; a 28×28 image is one tile
+
 
 class CpuCapsNet(nn.Module):
     """Computes `model.forward` with the model's own parameters."""
@@ -21,6 +23,7 @@ class CpuCapsNet(nn.Module):
     def __init__(self, model: CapsNet) -> None:
         super().__init__()
         self.model = model
+        self.tiles = math.ceil(model.config.grid / MAX_OUTPUTS)  # along each side of an image
         self._spare: list[Buffers] = []
 
     def forward(
@@ -32,16 +35,36 @@ class CpuCapsNet(nn.Module):
         detach: bool = False,
     ) -> tuple[Tensor, Tensor]:
         iterations = self.model.checked_iterations(images, iterations)
-        u = self.primary_capsules(images)
+        if not self.can_run(images):
+            return self.model(images, labels, iterations, detach=detach)
         detach = detach or not torch.is_grad_enabled()
-        v = RoutingFunction.apply(u, self.model.W, iterations, detach).permute(2, 0, 1).contiguous()
+        capsules = [
+            RoutingFunction.apply(self.primary_capsules(part), self.model.W, iterations, detach)
+            for part in self.parts(images)
+        ]
+        v = torch.cat(capsules, dim=2).permute(2, 0, 1).contiguous()
         return v, self.model.decode(v, labels)
+
+    def can_run(self, images: Tensor) -> bool:
+        """The transforms need true float32 products, and nothing here finds a gradient for the images."""
+        return (
+            all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in (images, self.model.W))
+            and len(images) > 0
+            and not (images.requires_grad and torch.is_grad_enabled())
+            and not torch.is_autocast_enabled("cpu")
+            and torch.backends.mkldnn.matmul.fp32_precision in ("none", "ieee")
+        )
+
+    def parts(self, images: Tensor) -> tuple[Tensor, ...]:
+        """Without gradients a large batch goes through in parts, so that the buffers stay small."""
+        if torch.is_grad_enabled():
+            return (images,)
+        return images.tensor_split(math.ceil(len(images) / max(1, PART_TILES // self.tiles**2)))
 
     def primary_capsules(self, images: Tensor) -> Tensor:
         """u with the batch last: I×8×B."""
         model, config, batch = self.model, self.model.config, len(images)
-        tiles = math.ceil(config.grid / MAX_OUTPUTS)  # along each side
-        tile_grid = math.ceil(config.grid / tiles)
+        tiles, tile_grid = self.tiles, math.ceil(config.grid / self.tiles)
         kernels1 = torch.cat(
             [model.conv1.weight.flatten(1), model.get_parameter("conv1.bias")[:, None]], dim=1
         )

@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+import threading
+from functools import cache
 
 import torch
 
@@ -17,3 +19,24 @@ def tune_process() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
         libc.mallopt(M_TRIM_THRESHOLD, 512 * MEGABYTE)
+        _stop_openmp_spinning()
+
+
+@cache
+def _stop_openmp_spinning() -> None:
+    """Have the effect of OMP_WAIT_POLICY=PASSIVE, which is read only when PyTorch is imported.
+
+    After each parallel operation OpenMP's threads spin for milliseconds, on the cores that the engine's
+    workers need. GNU OpenMP gives that up once it has more threads than cores, so start a second, idle team.
+    """
+    started = threading.Event()
+
+    def hold_team() -> None:
+        try:
+            torch.ones(MEGABYTE)  # large enough to be filled in parallel
+        finally:
+            started.set()
+        threading.Event().wait()  # a team ends with the thread that leads it
+
+    threading.Thread(target=hold_team, name="capsnet-idle", daemon=True).start()
+    started.wait()

@@ -5,6 +5,7 @@ one core keeps its data in that core's cache and waits for nobody. Results come 
 pieces, so the outcome does not depend on which thread took which.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -17,10 +18,11 @@ import torch
 Result = TypeVar("Result")
 
 
-def spans(count: int, longest: int, start: int = 0) -> list[slice]:
-    """Cut `count` places from `start` into the fewest near-equal runs of at most `longest` (or 1)."""
-    pieces = -(-count // max(1, longest))
-    return [slice(start + count * k // pieces, start + count * (k + 1) // pieces) for k in range(pieces)]
+def spans(count: int, longest: int) -> list[slice]:
+    """Cut `count` places into near-equal runs of at most `longest` (or 1), as many for every thread."""
+    threads = torch.get_num_threads()
+    pieces = min(count, threads * math.ceil(count / max(1, longest) / threads))
+    return [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]
 
 
 def run_all(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
@@ -28,7 +30,7 @@ def run_all(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     results: dict[int, Result] = {}
     waiting = list(enumerate(jobs))[::-1]
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def work() -> None:
         while True:
             try:
