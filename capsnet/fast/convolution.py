@@ -20,7 +20,7 @@ from capsnet.fast.toom_cook import Phase, phases
 from capsnet.fast.workers import run_all, spans
 
 TAPS = KERNEL**2
-JOB_FLOATS = 500_000  # about how many numbers one job should touch
+JOB_FLOATS = 1_000_000  # about how many numbers one job should touch
 
 
 class Convolutions:

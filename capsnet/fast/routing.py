@@ -18,7 +18,7 @@ from capsnet.fast.buffers import scratch
 from capsnet.fast.squash import squash, squash_backward
 from capsnet.fast.workers import run_all, spans
 
-JOB_FLOATS = 500_000  # in one block's J×I×P×B intermediate
+JOB_FLOATS = 750_000  # in one block's J×I×P×B intermediate
 
 
 class Block:
