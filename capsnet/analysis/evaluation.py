@@ -44,7 +44,9 @@ class Evaluation:
     def confusion(self) -> NDArray[np.int64]:
         """Counts: a row for each label, a column for each prediction."""
         classes = self.v.shape[1]
-        return np.bincount(self.labels * classes + self.predictions, minlength=classes**2).reshape(classes, -1)
+        return np.bincount(self.labels * classes + self.predictions, minlength=classes**2).reshape(
+            classes, -1
+        )
 
     def select(
         self,

@@ -75,7 +75,9 @@ def _recording_failure(folder: RunFolder) -> Iterator[None]:
 
 
 class _Run:
-    def __init__(self, folder: RunFolder, team: Team, engine: Engine, should_stop: Callable[[], bool]) -> None:
+    def __init__(
+        self, folder: RunFolder, team: Team, engine: Engine, should_stop: Callable[[], bool]
+    ) -> None:
         self.folder, self.team, self.should_stop = folder, team, should_stop
         self.plan = folder.plan()
         self.recipe = recipe = self.plan.recipe
@@ -98,7 +100,9 @@ class _Run:
         lines = math.ceil(recipe.total_steps / LOG_EVERY)
         self.probe_every = LOG_EVERY * math.ceil(lines / MOST_PROBES)
         # Closer together at the start, where the pictures change fastest.
-        self.snapshot_steps = {LOG_EVERY * int(lines * (n / MOST_SNAPSHOTS) ** 2) for n in range(MOST_SNAPSHOTS)}
+        self.snapshot_steps = {
+            LOG_EVERY * int(lines * (n / MOST_SNAPSHOTS) ** 2) for n in range(MOST_SNAPSHOTS)
+        }
         self.snapshot_steps |= {min(LOG_EVERY, recipe.total_steps), recipe.total_steps}
         self.next_save = 0.0
 
@@ -192,7 +196,10 @@ class _Run:
 
         as_saved = copy.deepcopy(self.state.model).half().float()  # the figures are those of the file
         found = evaluate(as_saved, self.held_out, engine=self.counters.engine, progress=check_for_stop)
-        return {f"{self.split}_accuracy": found.accuracy, f"{self.split}_mse": round(found.reconstruction_mse, 6)}
+        return {
+            f"{self.split}_accuracy": found.accuracy,
+            f"{self.split}_mse": round(found.reconstruction_mse, 6),
+        }
 
     def record_snapshot(self) -> None:
         images = self.snapshot_digits.images

@@ -122,7 +122,9 @@ class Plan:
 
     def changed(self, **changes: Any) -> "Plan":
         def take(settings: CapsNetConfig | Recipe) -> dict[str, Any]:
-            return {field.name: changes.pop(field.name) for field in fields(settings) if field.name in changes}
+            return {
+                field.name: changes.pop(field.name) for field in fields(settings) if field.name in changes
+            }
 
         config, recipe = replace(self.config, **take(self.config)), replace(self.recipe, **take(self.recipe))
         seed = changes.pop("seed", self.seed)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,9 @@ State = Literal["running", "stopped", "finished", "failed"]
 class Status(NamedTuple):
     state: State
     message: str = ""  # why it failed
+
+
+KILLED = Status("failed", "The training process was killed, or the machine went down.")
 
 
 class RunFolder:
@@ -73,7 +77,6 @@ class RunFolder:
         except Timeout:
             raise CapsNetError(f"The run in {self.path} is already training.") from None
         with held:
-            self._stop_file.unlink(missing_ok=True)
             for leftover in self.path.glob(".*.partial"):
                 leftover.unlink()
             yield
@@ -87,7 +90,7 @@ class RunFolder:
             return recorded
         try:
             with FileLock(self._lock_file, timeout=0.02, poll_interval=0.005):
-                return Status("failed", "The training process was killed, or the machine went down.")
+                return KILLED
         except Timeout:
             return recorded
 
@@ -101,6 +104,10 @@ class RunFolder:
     def request_stop(self) -> None:
         self._stop_file.touch()
 
+    def withdraw_stop(self) -> None:
+        """For whoever starts the process, so that a stop sent while it is still loading is not lost."""
+        self._stop_file.unlink(missing_ok=True)
+
     def stop_requested(self) -> bool:
         return self._stop_file.exists()
 
@@ -109,3 +116,9 @@ def list_runs(runs_dir: Path) -> list[RunFolder]:
     """The runs in `runs_dir`, newest first."""
     plans = sorted(runs_dir.glob("*/run.json"), key=lambda plan: plan.stat().st_mtime_ns, reverse=True)
     return [RunFolder(plan.parent) for plan in plans]
+
+
+def unused_run_folder(runs_dir: Path, preset: str) -> RunFolder:
+    """The first of quick-1, quick-2, … that does not exist."""
+    paths = (runs_dir / f"{preset}-{number}" for number in count(1))
+    return RunFolder(next(path for path in paths if not path.exists()))

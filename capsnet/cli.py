@@ -1,0 +1,133 @@
+"""The `capsnet` command."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from typer import Argument, Option
+
+from capsnet.analysis.evaluation import evaluate as evaluate_model
+from capsnet.checkpoint import load
+from capsnet.data.digits import mnist
+from capsnet.devices import choose_device
+from capsnet.errors import CapsNetError, require_range
+from capsnet.fast import Engine, tune_process
+from capsnet.figures import write_figures
+from capsnet.files import write_atomically
+from capsnet.training.recipe import PRESETS, Schedule
+from capsnet.training.terminal import train_in_terminal
+
+INTERRUPTED = 130  # the shell's exit code for Ctrl-C
+
+app = typer.Typer(
+    help="Train and inspect capsule networks.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Model = Annotated[str, Argument(help="A shipped name, a checkpoint file or a run folder.")]
+Device = Annotated[str, Option(help="auto, cpu, mps, cuda or cuda:N.")]
+EngineOption = Annotated[Engine, Option(help="plain is the readable reference; fast is the tuned path.")]
+Index = Annotated[int, Option(help="Which test digit, from 0.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+@app.command()
+def train(
+    context: typer.Context,
+    preset: Annotated[str | None, Option(help=f"{', '.join(PRESETS)}. The default is quick.")] = None,
+    out: Annotated[
+        Path | None, Option(help="The run's folder; by default a new one that the app lists.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    device: Device = "auto",
+    engine: EngineOption = "auto",
+    seed: Annotated[
+        int | None, Option(help="Decides the first weights and every batch. The default is 0.")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the training set.")] = None,
+    steps: Annotated[int | None, Option(help="The run's length in batches, in place of --epochs.")] = None,
+    batch_size: Annotated[int | None, Option(help="Images in a step.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Adam's rate; the peak of a one-cycle run.")] = None,
+    schedule: Annotated[Schedule | None, Option(help="How the rate changes.")] = None,
+    weight_decay: Annotated[float | None, Option(help="Decoupled, as in AdamW.")] = None,
+    reconstruction_weight: Annotated[float | None, Option(help="Of the summed squared error.")] = None,
+    detach: Annotated[bool | None, Option(help="Keep gradients out of the earlier routing passes.")] = None,
+    shift: Annotated[int | None, Option(help="Random shifts, in pixels each way.")] = None,
+    rotation: Annotated[float | None, Option(help="Random turns, in degrees each way.")] = None,
+    zoom: Annotated[float | None, Option(help="Random stretches of each axis, as a share.")] = None,
+    bend: Annotated[float | None, Option(help="Random elastic distortion, in pixels.")] = None,
+    holdout: Annotated[int | None, Option(help="Validate on this many last training digits.")] = None,
+    iterations: Annotated[int | None, Option(help="Routing passes.")] = None,
+    channels: Annotated[int | None, Option(help="Kernels in Conv1.")] = None,
+    primary_types: Annotated[int | None, Option(help="Kinds of primary capsule.")] = None,
+) -> None:
+    """Train a network. An option that is left out keeps the preset's value."""
+    about_the_process = {"preset", "out", "resume", "device", "engine"}
+    given = {name: value for name, value in context.params.items() if value is not None}
+    changes = {name: value for name, value in given.items() if name not in about_the_process}
+    tune_process()
+    if not train_in_terminal(
+        preset=preset, changes=changes, out=out, resume=resume, device=device, engine=engine
+    ):
+        raise typer.Exit(INTERRUPTED)
+
+
+@app.command()
+def evaluate(
+    model: Model, as_json: AsJson = False, device: Device = "auto", engine: EngineOption = "auto"
+) -> None:
+    """Measure accuracy and reconstruction error on the 10,000 test digits."""
+    tune_process()
+    found = evaluate_model(load(model).to(choose_device(device)), mnist("test"), engine=engine)
+    count, mse = len(found.labels), found.reconstruction_mse
+    if as_json:
+        print(json.dumps({"accuracy": found.accuracy, "count": count, "reconstruction_mse": mse}))
+    else:
+        mistakes = len(found.select(mistakes=True))
+        print(f"Accuracy {found.accuracy:.2%} ({mistakes} mistakes in {count:,}), pixel MSE {mse:.4f}")
+
+
+@app.command()
+def trace(
+    model: Model,
+    out: Annotated[Path, Option(help="The .npz file to write.")],
+    index: Index = 0,
+    iterations: Annotated[int | None, Option(help="Routing passes; by default, as trained.")] = None,
+) -> None:
+    """Save every step of routing for one test digit."""
+    arrays = load(model).trace(mnist("test")[[_checked(index)]].images, iterations)[0].arrays()
+    del arrays["conv1"]
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **arrays)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, archive.getvalue())
+    print(out)
+
+
+@app.command()
+def figures(
+    model: Model, out: Annotated[Path, Option(help="The folder to write to.")], index: Index = 0
+) -> None:
+    """Draw the paper's Figure 3 (reconstructions) and Figure 4 (one digit's dimensions) as PNG."""
+    print(*write_figures(load(model), mnist("test"), _checked(index), out), sep="\n")
+
+
+def _checked(index: int) -> int:
+    require_range("The index", index, 0, len(mnist("test")) - 1, whole=True)
+    return index
+
+
+def main() -> None:
+    try:
+        app(prog_name="capsnet")
+    except CapsNetError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"Could not use {error.filename2 or error.filename or 'the disk'}: {error.strerror}.")

@@ -1,0 +1,86 @@
+"""Training in a terminal: what `capsnet train` does."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from capsnet.devices import choose_device
+from capsnet.errors import CapsNetError
+from capsnet.fast import Engine
+from capsnet.files import default_runs_dir
+from capsnet.training.history import Line
+from capsnet.training.loop import train
+from capsnet.training.recipe import Plan
+from capsnet.training.run_folder import RunFolder, unused_run_folder
+from capsnet.training.signals import stop_signals
+from capsnet.training.team import join_team
+
+
+def train_in_terminal(
+    *,
+    preset: str | None,
+    changes: dict[str, Any],
+    out: Path | None,
+    resume: bool,
+    device: str,
+    engine: Engine,
+) -> bool:
+    """Start or resume a run, with a progress bar. Returns whether it reached its end."""
+    with stop_signals() as signalled, join_team(choose_device(device)) as team:
+        if out is None and (resume or team.size > 1):
+            raise CapsNetError("Name the run's folder with --out.")
+        folder = RunFolder(out) if out else unused_run_folder(default_runs_dir(), preset or "quick")
+        if resume:
+            plan = folder.plan()
+            _require_same_plan(plan, preset, changes)
+            folder.withdraw_stop()
+        else:
+            plan = Plan.from_preset(preset or "quick", **changes)
+            if team.leads:
+                folder.create(plan)
+            team.any(False)  # the others wait here until the folder exists
+
+        console = Console(quiet=not team.leads, markup=False, highlight=False, soft_wrap=True)
+        console.print(f"Training {plan.preset} on {team.device} in {folder.path}")
+        columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
+        with Progress(*columns, console=console, refresh_per_second=2) as bar:
+            task = bar.add_task("", total=plan.recipe.total_steps)
+
+            def show(step: int, line: Line | None) -> None:
+                bar.update(task, completed=step, description=_describe_losses(line) if line else None)
+                for split in ("validation", "test"):
+                    if line and f"{split}_accuracy" in line:
+                        epoch = f"Epoch {step / plan.recipe.steps_per_epoch:.3g}"
+                        accuracy, mse = line[f"{split}_accuracy"], line[f"{split}_mse"]
+                        console.print(f"{epoch}: {split} accuracy {accuracy:.2%}, pixel MSE {mse:.4f}")
+
+            status = train(folder, team, engine=engine, should_stop=signalled.is_set, on_step=show)
+
+        if status.state == "finished":
+            console.print(f"Finished: the model is {folder.model_file}")
+        else:
+            where = shlex.quote(str(folder.path))
+            console.print(f"Stopped and saved. Continue with: capsnet train --resume --out {where}")
+        return status.state == "finished"
+
+
+def _require_same_plan(plan: Plan, preset: str | None, changes: dict[str, Any]) -> None:
+    settled = {"preset": plan.preset, "seed": plan.seed, **asdict(plan.config), **asdict(plan.recipe)}
+    for name, wanted in {"preset": preset or plan.preset, **changes}.items():
+        if wanted != settled[name]:
+            raise CapsNetError(
+                f"This run began with {name.replace('_', ' ')} {settled[name]}, so it cannot resume with "
+                f"{wanted}: leave that option out, or start a new run."
+            )
+
+
+def _describe_losses(line: Line) -> str:
+    speed = line["images"] / line["seconds"] if line["seconds"] else 0
+    return (
+        f"margin {line['margin_loss']:.4f}  recon {line['reconstruction_loss']:.1f}  "
+        f"train {line['train_accuracy']:.1%}  {speed:,.0f} img/s"
+    )

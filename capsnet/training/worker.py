@@ -1,0 +1,35 @@
+"""The process that `BackgroundTrainer` starts. Its arguments are a run folder and its parent's id."""
+
+import sys
+from pathlib import Path
+
+import psutil
+
+from capsnet.devices import choose_device
+from capsnet.errors import CapsNetError
+from capsnet.fast import tune_process
+from capsnet.training.loop import train
+from capsnet.training.run_folder import RunFolder
+from capsnet.training.signals import stop_signals
+from capsnet.training.team import Team
+
+
+def has_ended(process_id: int) -> bool:
+    try:
+        return psutil.Process(process_id).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def main() -> None:
+    folder, parent = RunFolder(Path(sys.argv[1])), int(sys.argv[2])
+    tune_process()
+    with stop_signals() as signalled:
+        try:
+            train(folder, Team(choose_device()), should_stop=lambda: signalled.is_set() or has_ended(parent))
+        except CapsNetError as error:
+            sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
