@@ -1,0 +1,74 @@
+"""`capsnet bench`: the plain and the fast path on this machine's CPU, each in its own process, in turn."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from capsnet.errors import CapsNetError, require_choice, require_range
+from capsnet.training.recipe import PRESETS
+
+TASKS = {"detached": "training, detached", "attached": "training, not detached", "inference": "inference"}
+HEADER = f"{'task':<24}{'path':<7}{'images/s':>9}{'ratio':>8}{'peak MB':>9}{'growth MB':>11}{'of peak':>9}"
+
+
+def run(preset: str = "full", batch_size: int = 128, seconds: float = 8.0, as_json: bool = False) -> None:
+    """Time every task on both paths for about `seconds` each, and print a table or one JSON object."""
+    require_choice("The preset", preset, tuple(PRESETS))
+    require_range("The batch size", batch_size, 1, 1024, whole=True)
+    require_range("The number of seconds", seconds, 0, 3600)
+
+    def say(line: str) -> None:
+        if not as_json:
+            print(line, flush=True)
+
+    threads = torch.get_num_threads()
+    say(f"{preset}, batch {batch_size}, threads {threads}, {platform.machine()}, PyTorch {torch.__version__}")
+    machine = in_own_process("machine", threads=threads, seconds=seconds / 4)
+    say(
+        f"Matrix products peak at {machine['peak_gflops']:.0f} GFLOP/s. "
+        f"The imports alone take {machine['import_mb']:.0f} MB.\n\n{HEADER}"
+    )
+    rows = []
+    settings = {"preset": preset, "batch_size": batch_size, "threads": threads}
+    for task in TASKS:
+        plain, fast = (
+            {"task": task, "engine": engine}
+            | in_own_process("path", task=task, engine=engine, seconds=seconds, **settings)
+            for engine in ("plain", "fast")
+        )
+        for row in (plain, fast):
+            row["ratio"] = row["images_per_second"] / plain["images_per_second"]
+            row["share_of_peak"] = row["gflops"] / machine["peak_gflops"]
+            rows.append(row)
+            say(format_row(row))
+    if as_json:
+        print(json.dumps(settings | {"torch": torch.__version__} | machine | {"results": rows}))
+
+
+def format_row(row: dict[str, Any]) -> str:
+    return (
+        f"{TASKS[row['task']]:<24}{row['engine']:<7}{row['images_per_second']:>9,.0f}{row['ratio']:>7.1f}x"
+        f"{row['peak_mb']:>9,.0f}{round(row['growth_mb']):>+11}{row['share_of_peak']:>9.0%}"
+    )
+
+
+def in_own_process(measurement: str, **arguments: Any) -> dict[str, Any]:
+    """A fresh process, so that no measurement inherits another's memory or settings."""
+    search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    child = subprocess.run(
+        [sys.executable, "-m", "capsnet.bench.measure", measurement, json.dumps(arguments)],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if child.returncode:
+        lines = child.stderr.strip().splitlines() or ["it was stopped, perhaps for want of memory"]
+        raise CapsNetError(f"A measurement failed: {lines[-1]}")
+    return json.loads(child.stdout.splitlines()[-1])
