@@ -60,12 +60,16 @@ def locate(model: str | PathLike[str]) -> Path:
 
 def save(model: CapsNet, path: str | PathLike[str], info: ModelInfo | None = None) -> None:
     """Write `model` with float16 weights, replacing `path` atomically."""
-    tensors = {name: t.detach().to("cpu", torch.float16).contiguous() for name, t in model.state_dict().items()}
+    tensors = {
+        name: t.detach().to("cpu", torch.float16).contiguous() for name, t in model.state_dict().items()
+    }
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise CapsNetError("The weights are NaN or too large for float16, so they were not saved.")
     described = asdict(info or ModelInfo(config=model.config))
     described |= {"config": asdict(model.config), "input_size": [model.config.image_size] * 2}
-    metadata = {key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()}
+    metadata = {
+        key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()
+    }
     metadata |= {"format": FORMAT, "format_version": str(FORMAT_VERSION), "kind": "capsnet"}
     write_atomically(Path(path), safetensors.torch.save(tensors, metadata))
 

@@ -10,6 +10,7 @@ import numpy as np
 import typer
 from typer import Argument, Option
 
+from capsnet import bench as benchmark
 from capsnet.analysis.evaluation import evaluate as evaluate_model
 from capsnet.checkpoint import load
 from capsnet.data.digits import mnist
@@ -117,6 +118,17 @@ def figures(
 ) -> None:
     """Draw the paper's Figure 3 (reconstructions) and Figure 4 (one digit's dimensions) as PNG."""
     print(*write_figures(load(model), mnist("test"), _checked(index), out), sep="\n")
+
+
+@app.command()
+def bench(
+    preset: Annotated[str, Option(help="Whose network to time.")] = "full",
+    batch_size: Annotated[int, Option(help="Images in a step.")] = 128,
+    seconds: Annotated[float, Option(help="How long to time each path.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Time the plain and the fast path on this machine's CPU, each in a process of its own."""
+    benchmark.run(preset, batch_size, seconds, as_json)
 
 
 def _checked(index: int) -> int:

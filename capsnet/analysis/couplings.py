@@ -12,9 +12,13 @@ def activities(trace: Trace) -> Array:
     return np.linalg.norm(trace.u, axis=-1)
 
 
-def most_active(trace: Trace, count: int) -> NDArray[np.int64]:
-    """The `count` longest primary capsules, longest first."""
-    return np.argsort(-activities(trace), kind="stable")[:count]
+def most_active(trace: Trace, iteration: int, count: int) -> NDArray[np.int64]:
+    """The `count` primary capsules that add most to any digit capsule in that pass (from 1), most first.
+
+    Length alone would not single them out: a trained network has many capsules close to length 1.
+    """
+    added = np.einsum("ij,ijd,jd->ij", trace.c[iteration - 1], trace.u_hat, trace.v[iteration - 1])
+    return np.argsort(-added.max(axis=1), kind="stable")[:count]
 
 
 def coupling_maps(trace: Trace, config: CapsNetConfig) -> Array:

@@ -1,0 +1,130 @@
+"""The routes that feed the views. Each request carries its whole scene, so nothing is kept per visitor."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import Depends, FastAPI, Request
+from starlette.responses import JSONResponse, Response
+
+from capsnet.errors import CapsNetError
+from capsnet.training.run_folder import RunFolder
+from explorer import bar
+from explorer.context import Context, Json, Services
+from explorer.measurements import Pending
+from explorer.models import DEFAULT_MODEL, RUN_PREFIX, LoadedModel
+from explorer.scene import Scene
+from explorer.tabs import SELECTIONS, TABS
+
+MAX_BODY_BYTES = 1_000_000
+
+
+def create_api(services: Services) -> FastAPI:
+    api = FastAPI(openapi_url=None)
+
+    @api.exception_handler(CapsNetError)
+    def explain(_: Request, error: CapsNetError) -> Response:
+        return JSONResponse({"error": str(error)}, 400)
+
+    @api.exception_handler(Pending)
+    def report_progress(_: Request, pending: Pending) -> Response:
+        return JSONResponse({"progress": pending.share}, 202)
+
+    @api.get("/view")
+    def view(request: Request) -> Response:
+        """All that the bar and the open tab need. A link that is partly garbled is partly followed."""
+        query, notice = request.query_params, None
+        try:
+            model = _model_to_show(services, query)
+        except CapsNetError as error:
+            model = services.models.get(DEFAULT_MODEL)
+            notice = f"{str(error).rstrip('.')}, so {DEFAULT_MODEL} is shown."
+        scene, garbled = Scene.read(query, SELECTIONS, model.id, model.info.config)
+        if garbled and not notice:
+            notice = f"This link's {' and '.join(garbled)} could not be used, so the default is shown."
+        context = Context(services, scene, model, query)
+        shown = {"models": bar.describe_models(context), "model": bar.describe_model(context)}
+        shown |= {"input": bar.describe_input(context), "view": TABS[scene["tab"]].view(context)}
+        return JSONResponse({"scene": scene.as_json(), "notice": notice, **shown})
+
+    @api.get("/decoder")
+    def decoder(model: str = "", weights: str = "") -> Response:
+        """Each layer's weights, a row for each input, then its biases: float16, as the file holds them."""
+        layers = _model_with(services, model, weights).network.decoder.parameters()
+        content = b"".join(_as_float16(tensor.numpy().T) for tensor in layers)
+        return _binary(content, {"Cache-Control": "max-age=31536000, immutable"})
+
+    @api.post("/drawing")
+    def drawing(body: Annotated[Json, Depends(_json_body)]) -> Response:
+        return JSONResponse(bar.take_drawing(body))
+
+    def answering(question: Callable[[Context], Any]) -> Callable[[Request], Response]:
+        def answer(request: Request) -> Response:
+            query = request.query_params
+            model = _model_with(services, query.get("model") or DEFAULT_MODEL, query.get("weights"))
+            scene, garbled = Scene.read(query, SELECTIONS, model.id, model.info.config)
+            if garbled:
+                raise CapsNetError(f"The value given for {garbled[0]} is out of range.")
+            found = question(Context(services, scene, model, query))
+            return _binary(_as_float16(found)) if isinstance(found, np.ndarray) else JSONResponse(found)
+
+        return answer
+
+    def acting(action: Callable[[Services, Json], Json]) -> Callable[[Json], Response]:
+        def act(body: Annotated[Json, Depends(_json_body)]) -> Response:
+            return JSONResponse(action(services, body))
+
+        return act
+
+    for tab_name, tab in TABS.items():
+        for name, question in tab.questions.items():
+            api.get(f"/{tab_name}/{name}")(answering(question))
+        for name, action in tab.actions.items():
+            api.post(f"/{tab_name}/{name}")(acting(action))
+    return api
+
+
+def _model_to_show(services: Services, query: Mapping[str, str]) -> LoadedModel:
+    """The newest weights, unless the page holds older ones of a run that is still training.
+
+    Such a run saves every few seconds, and a model that changed under each click could not be explored.
+    """
+    model_id = query.get("model") or DEFAULT_MODEL
+    held = services.models.remembered(model_id, query.get("weights", ""))
+    if held and model_id.startswith(RUN_PREFIX):
+        folder = RunFolder(services.models.runs_dir / model_id.removeprefix(RUN_PREFIX))
+        if folder.path.is_dir() and services.trainer.status(folder).state == "running":
+            return held
+    return services.models.get(model_id)
+
+
+def _model_with(services: Services, model_id: str, weights: str | None) -> LoadedModel:
+    """The very weights that the page is showing, so that two answers never come from two models."""
+    model = services.models.remembered(model_id, weights or "") or services.models.get(model_id)
+    if weights is not None and model.weights != weights:
+        raise CapsNetError("This model has changed since the page loaded it: choose it again.")
+    return model
+
+
+async def _json_body(request: Request) -> Json:
+    # A form on another site cannot send this type, so it cannot start or stop runs here.
+    if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+        raise CapsNetError("The request must be sent as application/json.")
+    content = bytearray()
+    async for chunk in request.stream():
+        content += chunk
+        if len(content) > MAX_BODY_BYTES:
+            raise CapsNetError(f"The request is larger than the limit of {MAX_BODY_BYTES:,} bytes.")
+    try:
+        return dict(json.loads(content))
+    except (TypeError, ValueError):
+        raise CapsNetError("The request is not a JSON object.") from None
+
+
+def _as_float16(array: np.ndarray) -> bytes:
+    return array.astype("<f2").tobytes()
+
+
+def _binary(content: bytes, headers: dict[str, str] | None = None) -> Response:
+    return Response(content, headers=headers, media_type="application/octet-stream")

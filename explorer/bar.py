@@ -1,0 +1,63 @@
+"""The bar above the tabs: which model, and which input."""
+
+import base64
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from capsnet.config import PATCH, STRIDE
+from capsnet.data.digits import mnist
+from capsnet.data.drawing import normalise_drawing
+from capsnet.errors import CapsNetError
+from capsnet.pictures import to_bytes
+from explorer.context import Context, Json, rounded
+from explorer.models import RUN_PREFIX
+from explorer.scene import encode_drawing
+
+
+def describe_models(context: Context) -> list[Json]:
+    return [
+        {"id": model_id, "name": model_id.removeprefix(RUN_PREFIX), "isRun": model_id.startswith(RUN_PREFIX)}
+        for model_id in context.services.models.files()
+    ]
+
+
+def describe_model(context: Context) -> Json:
+    model, config = context.model, context.config
+    return {
+        "id": model.id,
+        "weights": model.weights,
+        "hasNewer": context.services.models.has_newer(model),
+        "classNames": model.info.class_names,
+        "results": model.info.results,
+        "parameters": sum(weight.numel() for weight in model.network.parameters()),
+        "config": asdict(config) | {"grid": config.grid, "patch": PATCH, "stride": STRIDE},
+    }
+
+
+def describe_input(context: Context) -> Json:
+    labels = mnist("test").labels.numpy()
+    start = context.scene["index"] + 1
+    following = np.roll(labels, -start)
+    return {
+        "pixels": to_bytes(context.trace.image).ravel().tolist(),
+        "label": context.label,
+        "prediction": context.prediction,
+        "lengths": rounded(context.lengths),
+        "count": len(labels),
+        "nextOfClass": [
+            int(start + (following == label).argmax()) % len(labels)
+            for label in range(context.config.classes)
+        ],
+    }
+
+
+def take_drawing(body: Json) -> Json:
+    """The pad's square of ink (a byte a pixel, in base64) as a scene's `drawing`."""
+    try:
+        ink = np.frombuffer(base64.b64decode(body["ink"]), np.uint8)
+        square = ink.reshape(math.isqrt(len(ink)), math.isqrt(len(ink)))
+    except (KeyError, TypeError, ValueError):
+        raise CapsNetError("The drawing did not arrive whole: draw it again.") from None
+    return {"drawing": encode_drawing(normalise_drawing(square))}

@@ -1,0 +1,53 @@
+"""The `capsnet-explorer` command."""
+
+import errno
+import socket
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+USUAL_PORTS = range(7860, 7880)
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.command()
+def explore(
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, Option(min=0, max=65535, help="By default the first free one from 7860; 0 for any.")
+    ] = None,
+    runs_dir: Annotated[Path | None, Option(file_okay=False, help="Where training runs are kept.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+) -> None:
+    """Explore capsule networks in your browser."""
+    listener = _bind(host, port)
+    print("Starting CapsNet Explorer...", flush=True)
+    # Imported only now, so that --help and a busy port are answered at once.
+    from capsnet.errors import CapsNetError
+    from explorer.server import serve
+
+    try:
+        serve(listener, runs_dir, open_browser=not no_browser)
+    except CapsNetError as error:
+        sys.exit(str(error))
+
+
+def _bind(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in USUAL_PORTS if port is None else [port]:
+        try:
+            return socket.create_server((host, candidate), family=family)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                sys.exit(f"Cannot listen on {host} port {candidate}: {error.strerror}.")
+    sys.exit(
+        f"Port {candidate} is already in use: close the program that has it, or choose another with --port."
+    )
+
+
+def main() -> None:
+    app(prog_name="capsnet-explorer")

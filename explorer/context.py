@@ -1,0 +1,127 @@
+"""What a tab is, and what its functions are given: a scene, with its model, input and trace."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from capsnet.analysis.evaluation import Evaluation, Progress, evaluate
+from capsnet.config import MAX_ITERATIONS, CapsNetConfig
+from capsnet.data.digits import mnist
+from capsnet.errors import CapsNetError
+from capsnet.files import cache_dir
+from capsnet.trace import Array, Trace
+from capsnet.training.background import BackgroundTrainer
+from explorer.measurements import Arrays, Measurements
+from explorer.models import LoadedModel, Models
+from explorer.scene import Scene, decode_drawing
+from explorer.selections import Selection
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Services:
+    """What all visitors share. Nothing here belongs to one of them."""
+
+    models: Models
+    measurements: Measurements
+    trainer: BackgroundTrainer
+
+    @staticmethod
+    def create(runs_dir: Path) -> "Services":
+        trainer = BackgroundTrainer(runs_dir.expanduser())
+        return Services(Models(trainer.runs_dir), Measurements(cache_dir() / "measurements"), trainer)
+
+    def close(self) -> None:
+        self.trainer.close()
+        self.measurements.close()
+
+
+@dataclass(frozen=True)
+class Context:
+    services: Services
+    scene: Scene
+    model: LoadedModel
+    query: Mapping[str, str]
+
+    @property
+    def config(self) -> CapsNetConfig:
+        return self.model.info.config
+
+    @property
+    def label(self) -> int | None:
+        """None for a drawing."""
+        return None if self.scene["drawing"] else int(mnist("test").labels[self.scene["index"]])
+
+    @property
+    def trace(self) -> Trace:
+        """The input's trace through all ten routing passes, however many the model was trained with."""
+        return _trace(self.model, self.scene["index"], self.scene["drawing"])
+
+    @property
+    def v(self) -> Array:
+        """The model's answer (J×D): the digit capsules after as many passes as it was trained with."""
+        return self.trace.v[self.config.iterations - 1]
+
+    @property
+    def lengths(self) -> Array:
+        return self.trace.lengths[self.config.iterations - 1]
+
+    @property
+    def prediction(self) -> int:
+        return int(self.lengths.argmax())
+
+    def argument(self, name: str, kind: Selection) -> Any:
+        """A value that a question carries beside the scene."""
+        try:
+            return kind.read(self.query[name], self.config) if self.query.get(name) else kind.default
+        except ValueError:
+            raise CapsNetError(f"The value given for {name} is out of range.") from None
+
+    def measured(self, name: str, measure: Callable[[Progress], Arrays]) -> Arrays:
+        """A long measurement of this model; raises `Pending` until it is made.
+
+        Results are kept on disk under `name`, so a change to `measure` needs a new name.
+        """
+        return self.services.measurements.get(f"{name}-{self.model.weights}", measure)
+
+    def evaluation(self) -> Evaluation:
+        """The pass over the test set."""
+
+        def measure(progress: Progress) -> Arrays:
+            found = evaluate(self.model.network, mnist("test"), progress=progress)
+            return {"labels": found.labels, "v": found.v, "errors": found.errors}
+
+        return Evaluation(**self.measured("test-set", measure))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tab:
+    """The server's half of a tab called NAME. The browser's half is static/NAME/view.js."""
+
+    title: str
+    notes: str  # Markdown, folded away below the view
+    view: Callable[[Context], Json] = lambda context: {}  # a small value, sent with each new scene
+    selections: Mapping[str, Selection] = field(default_factory=dict)  # its part of the link
+    # GET api/NAME/QUESTION. An array travels as float16.
+    questions: Mapping[str, Callable[[Context], Json | NDArray[Any]]] = field(default_factory=dict)
+    # POST api/NAME/ACTION, with a JSON object.
+    actions: Mapping[str, Callable[[Services, Json], Json]] = field(default_factory=dict)
+
+
+def rounded(values: Any, digits: int = 5) -> Any:
+    """An array as short JSON."""
+    return np.asarray(values, np.float64).round(digits).tolist()
+
+
+@lru_cache(maxsize=32)
+def _trace(model: LoadedModel, index: int, drawing: str | None) -> Trace:
+    size = model.info.config.image_size
+    pixels = torch.tensor(decode_drawing(drawing, size)) if drawing else mnist("test").pixels[index]
+    return model.network.trace(pixels[None, None] / 255, MAX_ITERATIONS)[0]

@@ -1,0 +1,82 @@
+"""The models that the app can show: the shipped ones, and the user's runs."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from pathlib import Path
+
+from capsnet import checkpoint
+from capsnet.data.digits import SIZE
+from capsnet.errors import CapsNetError
+from capsnet.model import CapsNet
+from capsnet.training.run_folder import RunFolder
+
+DEFAULT_MODEL = "classroom"
+RUN_PREFIX = "run:"
+KEPT_IN_MEMORY = 6
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedModel:
+    """Shared by every visitor, and never changed."""
+
+    id: str
+    network: CapsNet
+    info: checkpoint.ModelInfo
+    weights: str  # a hash of them: the key of every cache
+    file_version: tuple[int, int]
+
+
+def run_id(folder: RunFolder) -> str:
+    return RUN_PREFIX + folder.path.name
+
+
+class Models:
+    def __init__(self, runs_dir: Path) -> None:
+        self.runs_dir = runs_dir
+        self._loaded: OrderedDict[tuple[str, tuple[int, int]], LoadedModel] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def files(self) -> dict[str, Path]:
+        """Each model's id and file. An id is only ever looked up here, so it cannot name another path."""
+        shipped = {name: checkpoint.locate(name) for name in checkpoint.shipped_names()}
+        runs = sorted(self.runs_dir.glob(f"*/{checkpoint.MODEL_FILE}"))
+        return shipped | {run_id(RunFolder(path.parent)): path for path in runs}
+
+    def get(self, model_id: str) -> LoadedModel:
+        """The model as its file now stands."""
+        path = self.files().get(model_id)
+        if path is None:
+            raise CapsNetError(f"There is no model called “{model_id[:60]}” here.")
+        version = _version(path)
+        with self._lock:
+            if (model_id, version) not in self._loaded:
+                network, info = checkpoint.load_with_info(path)
+                if info.config.image_size != SIZE or info.config.classes != len(info.class_names):
+                    raise CapsNetError(f"{path} is not a model of MNIST digits, so the app cannot show it.")
+                weights = checkpoint.weights_hash(network.requires_grad_(False))
+                self._loaded[model_id, version] = LoadedModel(model_id, network, info, weights, version)
+            return self._use(model_id, version)
+
+    def remembered(self, model_id: str, weights: str) -> LoadedModel | None:
+        """The model as it stood when it had these weights, if it is still in memory."""
+        with self._lock:
+            for model in self._loaded.values():
+                if (model.id, model.weights) == (model_id, weights):
+                    return self._use(model_id, model.file_version)
+        return None
+
+    def has_newer(self, model: LoadedModel) -> bool:
+        path = self.files().get(model.id)
+        return path is not None and _version(path) != model.file_version
+
+    def _use(self, model_id: str, version: tuple[int, int]) -> LoadedModel:
+        self._loaded.move_to_end((model_id, version))
+        while len(self._loaded) > KEPT_IN_MEMORY:
+            self._loaded.popitem(last=False)
+        return self._loaded[model_id, version]
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size

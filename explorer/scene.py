@@ -1,0 +1,73 @@
+"""The one description of what is on screen. It round-trips through the URL."""
+
+import base64
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capsnet.config import CapsNetConfig
+from capsnet.data.digits import mnist
+from explorer.models import DEFAULT_MODEL
+from explorer.selections import Selection, number
+
+
+def encode_drawing(pixels: NDArray[np.uint8]) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(pixels.tobytes())).decode().rstrip("=")
+
+
+def decode_drawing(code: str, size: int) -> NDArray[np.uint8]:
+    inflater = zlib.decompressobj()
+    try:
+        pixels = inflater.decompress(base64.urlsafe_b64decode(code + "=="), size**2 + 1)
+    except zlib.error as error:
+        raise ValueError(code) from error
+    if not inflater.eof:
+        raise ValueError(code)
+    return np.frombuffer(pixels, np.uint8).reshape(size, size)
+
+
+def _read_drawing(code: str, config: CapsNetConfig) -> str:
+    decode_drawing(code, config.image_size)
+    return code
+
+
+# The input: a drawing if there is one, or else the test digit at `index`.
+INPUT = {
+    "index": number(0, 0, lambda _: len(mnist("test")) - 1, whole=True),
+    "drawing": Selection(None, _read_drawing),
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    model: str  # an id in the app's list, never a path
+    values: Mapping[str, Any]  # the input, the tab and every tab's selections
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    @staticmethod
+    def defaults(selections: Mapping[str, Selection]) -> dict[str, Any]:
+        return {"model": DEFAULT_MODEL} | {name: kind.default for name, kind in selections.items()}
+
+    @staticmethod
+    def read(
+        query: Mapping[str, str], selections: Mapping[str, Selection], model: str, config: CapsNetConfig
+    ) -> tuple["Scene", list[str]]:
+        """The scene of a link, and the names in it whose values made no sense and were left at their defaults."""
+        values, garbled = {}, []
+        for name, kind in selections.items():
+            try:
+                values[name] = kind.read(query[name], config) if query.get(name) else kind.default
+            except ValueError:
+                values[name] = kind.default
+                garbled.append(name)
+        return Scene(model, MappingProxyType(values)), garbled
+
+    def as_json(self) -> dict[str, Any]:
+        return {"model": self.model, **self.values}

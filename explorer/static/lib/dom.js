@@ -1,0 +1,94 @@
+/** Building elements. Strings always become text, never markup. */
+
+/** @typedef {Node | string | number | null | undefined | false} Child */
+
+/**
+ * @template {Element} T
+ * @param {T} element
+ * @param {Record<string, any>} attributes  `onclick` and its kin become listeners.
+ * @param {(Child | Child[])[]} children
+ * @returns {T}
+ */
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/**
+ * @param {string} tag  With any classes: "button.primary.big".
+ * @param {Record<string, any>} [attributes]
+ * @param {...(Child | Child[])} children
+ * @returns {any}
+ */
+export function h(tag, attributes = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const element = document.createElement(name);
+  element.classList.add(...classes);
+  return build(element, attributes, children);
+}
+
+/**
+ * @param {string} name
+ * @param {Record<string, any>} [attributes]
+ * @param {...(Child | Child[])} children
+ * @returns {any}
+ */
+export function svg(name, attributes = {}, ...children) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
+}
+
+/**
+ * Replace an element's children, skipping the null and false ones.
+ * @param {Element} element
+ * @param {...(Child | Child[])} children
+ */
+export function fill(element, ...children) {
+  const kept = children.flat().filter((child) => child != null && child !== false);
+  element.replaceChildren(...kept.map((child) => (child instanceof Node ? child : String(child))));
+}
+
+const ICONS = {
+  play: "M7 4v16l13-8z",
+  pause: "M6 4h4v16H6zm8 0h4v16h-4z",
+  back: "M5 5h3v14H5zm14 0v14L9 12z",
+  forward: "M16 5h3v14h-3zM5 5v14l10-7z",
+  reset: "M12 5V1L6 6.5l6 5.5V8a5 5 0 1 1-5 5H4a8 8 0 1 0 8-8z",
+};
+
+/**
+ * Drawn, not typed, so that it looks the same whatever fonts there are.
+ * @param {keyof ICONS} name
+ * @returns {SVGElement}
+ */
+export function icon(name) {
+  return svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: ICONS[name] }),
+  );
+}
+
+/**
+ * @param {Element} button  A toggle.
+ * @param {boolean} pressed
+ */
+export function setPressed(button, pressed) {
+  button.setAttribute("aria-pressed", String(pressed));
+}
+
+/**
+ * @param {number} count
+ * @returns {number[]} 0, 1, … count − 1
+ */
+export function range(count) {
+  return Array.from({ length: count }, (_, index) => index);
+}
+
+/** @returns {boolean} */
+export function prefersStillness() {
+  return matchMedia("(prefers-reduced-motion: reduce)").matches;
+}

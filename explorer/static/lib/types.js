@@ -1,0 +1,60 @@
+/**
+ * The contract between the page and a view. A view knows nothing of Gradio or of the server's address.
+ *
+ * @typedef {Record<string, any>} Scene  The model, the input, the tab and every tab's selections.
+ *
+ * @typedef {object} Config  The network's sizes, as in `CapsNetConfig`.
+ * @property {number} image_size
+ * @property {number} channels
+ * @property {number} primary_types
+ * @property {number} primary_dim
+ * @property {number} classes
+ * @property {number} digit_dim
+ * @property {number} iterations
+ * @property {"masked" | "chosen"} decoder_input
+ * @property {number[]} decoder_hidden
+ * @property {number} grid    Rows, and columns, of primary capsules.
+ * @property {number} patch   The side of the square that one primary capsule sees.
+ * @property {number} stride
+ *
+ * @typedef {object} Model
+ * @property {string} id
+ * @property {string} weights  A hash of them.
+ * @property {boolean} hasNewer
+ * @property {string[]} classNames
+ * @property {Record<string, number>} results
+ * @property {number} parameters
+ * @property {Config} config
+ *
+ * @typedef {object} Input
+ * @property {number[]} pixels  From 0 to 255, row by row.
+ * @property {number | null} label  Null for a drawing.
+ * @property {number} prediction
+ * @property {number[]} lengths
+ * @property {number} count  Of test digits.
+ * @property {number[]} nextOfClass
+ *
+ * @typedef {object} Data  The server's answer for one scene.
+ * @property {Scene} scene
+ * @property {{id: string, name: string, isRun: boolean}[]} models
+ * @property {Model} model
+ * @property {Input} input
+ * @property {any} view  What the tab's `view` function returned.
+ * @property {string | null} notice
+ *
+ * @typedef {object} Host
+ * @property {(changes: Scene) => void} change    Change the scene, and have it shown.
+ * @property {(changes: Scene) => void} remember  Record in the link what the view has already shown.
+ * @property {(data: Data, path: string, extra?: Scene) => Promise<any>} ask
+ *   Put a tab's question about `data`'s scene. An array arrives as a flat Float32Array;
+ *   `{progress}` means that a measurement is under way.
+ * @property {(model: Model) => Promise<Float32Array>} decoderWeights
+ * @property {(path: string, body: object) => Promise<any>} act
+ * @property {(problem: unknown) => void} notify  Show one sentence, or an error's message.
+ *
+ * @typedef {object} View  What a view module's `mount(element, host)` returns.
+ * @property {(data: Data) => Promise<any>} [prepare]  Fetch what `show` needs; the result is passed to it.
+ * @property {(data: Data, prepared: any) => void} show
+ * @property {() => void} [hide]  Its tab was left: stop whatever is running.
+ */
+export {};

@@ -1,0 +1,187 @@
+/** The page: holds the scene, keeps it in the URL, and hands the server's answers to the bar and the open tab. */
+
+import { mount as mountBar } from "./bar/view.js";
+import { h } from "./lib/dom.js";
+import { latestOnly } from "./lib/latest.js";
+import { get, post } from "./lib/server.js";
+import { hideTooltip } from "./lib/tooltip.js";
+
+/** @import {Data, Host, Scene, View} from "./lib/types.js" */
+
+const URL_DELAY_MS = 150; // browsers refuse a flood of history changes
+const PROGRESS_POLL_MS = 200;
+
+/** @type {{tabs: string[], defaults: Scene, perInput: string[]}} */
+let setup;
+/** @type {ReturnType<typeof mountBar>} */
+let bar;
+/** @type {Scene} */
+let scene = {};
+/** @type {Scene} What was changed after the request now under way was sent. */
+let changedMeanwhile = {};
+/** The hash of the weights on screen: a run that is training keeps them until newer ones are asked for. */
+let weights = "";
+let urlTimer = 0;
+/** @type {Map<string, PromiseWithResolvers<HTMLElement>>} Gradio makes a tab's element when it is first opened. */
+const panels = new Map();
+/** @type {Map<string, Promise<View>>} */
+const views = new Map();
+/** @type {View | null} */
+let shownView = null;
+
+/**
+ * @param {Scene} values
+ * @returns {URLSearchParams} All that differs from the defaults.
+ */
+function toQuery(values) {
+  const differs = ([name, value]) => value != null && String(value) !== String(setup.defaults[name] ?? "");
+  return new URLSearchParams(Object.entries(values).filter(differs));
+}
+
+function writeUrl() {
+  const gradios = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("__"));
+  const query = String(new URLSearchParams([...toQuery(scene), ...gradios])).replaceAll("%2C", ",");
+  history.replaceState(null, "", query ? `?${query}` : location.pathname);
+}
+
+/** @param {string} tab */
+function panelOf(tab) {
+  if (!panels.has(tab)) panels.set(tab, Promise.withResolvers());
+  return panels.get(tab);
+}
+
+/**
+ * @param {string} tab
+ * @returns {Promise<View>}
+ */
+function viewOf(tab) {
+  if (!views.has(tab)) {
+    const parts = Promise.all([import(`./${tab}/view.js`), panelOf(tab).promise]);
+    views.set(
+      tab,
+      parts.then(([module, panel]) => module.mount(panel, host)),
+    );
+  }
+  return views.get(tab);
+}
+
+/** @param {string} tab */
+function selectGradioTab(tab) {
+  const button = document.querySelector(`[role=tab][data-tab-id="${tab}"]`);
+  if (!button) requestAnimationFrame(() => selectGradioTab(scene.tab));
+  else if (button.getAttribute("aria-selected") !== "true") button.click();
+}
+
+const refresh = latestOnly(
+  async () => {
+    changedMeanwhile = {};
+    /** @type {Data} */
+    const data = await get("view", toQuery({ ...scene, weights }));
+    scene = { ...data.scene, ...changedMeanwhile };
+    if (!("model" in changedMeanwhile)) weights = data.model.weights;
+    if (data.notice) bar.notify(data.notice);
+    writeUrl();
+    selectGradioTab(scene.tab);
+    bar.show(data);
+    const { tab } = data.scene;
+    if (tab !== scene.tab) return;
+    const view = await Promise.race([viewOf(tab), tabLeft.promise]);
+    const prepared = await view?.prepare?.(data);
+    if (!view || tab !== scene.tab) return;
+    shownView = view;
+    view.show({ ...data, scene: { ...data.scene, ...remembered(changedMeanwhile) } }, prepared);
+    if (data.view.progress != null) setTimeout(refresh, PROGRESS_POLL_MS);
+  },
+  (error) => host.notify(error),
+);
+
+/** Ends the wait for a panel that Gradio will now not make. */
+let tabLeft = Promise.withResolvers();
+
+/**
+ * @param {Scene} changes
+ * @returns {Scene} Those that a view may show with an answer that was asked for before them.
+ */
+function remembered(changes) {
+  return ["model", "index", "drawing"].some((name) => name in changes) ? {} : changes;
+}
+
+/** @param {Scene} changes */
+function record(changes) {
+  Object.assign(scene, changes);
+  Object.assign(changedMeanwhile, changes);
+}
+
+/** @type {Host} */
+const host = {
+  change(changes) {
+    if (["model", "index", "drawing"].some((name) => name in changes)) {
+      record(Object.fromEntries(setup.perInput.map((name) => [name, setup.defaults[name]])));
+    }
+    if ("index" in changes) record({ drawing: null });
+    if ("model" in changes) weights = "";
+    if ("tab" in changes && changes.tab !== scene.tab) {
+      shownView?.hide?.();
+      hideTooltip();
+      tabLeft.resolve(null);
+      tabLeft = Promise.withResolvers();
+    }
+    record(changes);
+    bar.notify(null);
+    refresh();
+  },
+  remember(changes) {
+    record(changes);
+    clearTimeout(urlTimer);
+    urlTimer = setTimeout(writeUrl, URL_DELAY_MS);
+  },
+  ask: (data, path, extra) => get(path, toQuery({ ...data.scene, weights: data.model.weights, ...extra })),
+  decoderWeights: (model) => get("decoder", new URLSearchParams({ model: model.id, weights: model.weights })),
+  act: post,
+  notify(problem) {
+    // Our own errors are sentences for the user; a subclass such as TypeError is a fault of the page.
+    if (problem instanceof Error && problem.constructor !== Error) reportError(problem);
+    bar.notify(problem instanceof Error ? problem.message : problem);
+  },
+};
+
+/**
+ * @param {HTMLElement} element  A gr.HTML.
+ * @param {string} name
+ * @returns {HTMLElement}
+ */
+function rootIn(element, name) {
+  return element.firstElementChild.appendChild(h(`div.explorer.${name}`));
+}
+
+/**
+ * Called by Gradio, once, with the bar's element.
+ * @param {HTMLElement} element
+ * @param {typeof setup} given
+ */
+export function start(element, given) {
+  setup = given;
+  const linked = [...new URLSearchParams(location.search)].filter(([name]) =>
+    Object.hasOwn(setup.defaults, name),
+  );
+  scene = { ...setup.defaults, ...Object.fromEntries(linked) };
+  bar = mountBar(rootIn(element, "bar"), host);
+  refresh();
+}
+
+/**
+ * Called by Gradio with a tab's element.
+ * @param {HTMLElement} element
+ * @param {string} tab
+ */
+export function attach(element, tab) {
+  panelOf(tab).resolve(rootIn(element, tab));
+}
+
+/**
+ * Called by Gradio when a tab is selected.
+ * @param {string} tab
+ */
+export function opened(tab) {
+  if (bar && tab !== scene.tab) host.change({ tab });
+}

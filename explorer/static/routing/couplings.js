@@ -1,0 +1,104 @@
+/** One input's couplings at any moment of the clock, with the fixed scales that they are drawn on. */
+
+import { range } from "../lib/dom.js";
+import { clamp } from "../lib/format.js";
+
+/** @import {Data} from "../lib/types.js" */
+
+const LEGIBLE = 0.4; // a coupling that is plain from the back row; smaller movements are enlarged to match
+const SMALLEST_SPAN = 0.02; // of a colour scale, in doublings: below it there is only rounding to show
+
+/**
+ * @param {ArrayLike<number>} values
+ * @returns {number}
+ */
+function largest(values) {
+  return Array.prototype.reduce.call(values, (most, value) => Math.max(most, value), -Infinity);
+}
+
+export class Couplings {
+  /**
+   * @param {Data} data
+   * @param {{c: Float32Array, activities: Float32Array, maps: Float32Array}} arrays
+   */
+  constructor({ model, input, view }, { c, activities, maps }) {
+    this.config = model.config;
+    this.names = model.classNames;
+    this.winner = input.prediction;
+    /** @type {number[]} The primary capsules of the flow diagram. */
+    this.shown = view.shown;
+    this.activities = activities;
+    this.count = activities.length;
+    this.classes = this.config.classes;
+    this.passes = view.lengths.length;
+    this.even = 1 / this.classes;
+    this.arrays = { c, maps, lengths: view.lengths.flat() };
+
+    // Scales are set by the pass that the model was trained to stop at, and then held.
+    const settled = Math.max(2, this.config.iterations);
+    const span = (/** @type {number} */ most) => Math.max(SMALLEST_SPAN, Math.log2(most / this.even));
+    const strongest = largest(this.shown.flatMap((i) => this.row(settled, i)));
+    this.flowSpan = span(strongest);
+    this.heatSpan = span(largest(this.ofPass("c", settled)));
+    this.mapSpan = span(largest(this.ofPass("maps", settled)));
+    /** Ribbons are as wide as c to this power, shared out again; 1 draws them true. */
+    this.emphasis = clamp(Math.floor(Math.log2(LEGIBLE / this.even) / this.flowSpan + 0.6), 1, 20);
+    /** Every primary capsule, most coupled to the winner first. */
+    this.sorted = range(this.count).sort(
+      (a, b) => this.c(settled, b, this.winner) - this.c(settled, a, this.winner),
+    );
+  }
+
+  /**
+   * @param {"c" | "maps" | "lengths"} name
+   * @param {number} pass  From 1.
+   * @returns {ArrayLike<number>}
+   */
+  ofPass(name, pass) {
+    const size = this.arrays[name].length / this.passes;
+    return this.arrays[name].slice((pass - 1) * size, pass * size);
+  }
+
+  /**
+   * @param {ArrayLike<number>} values  Pass after pass.
+   * @param {number} time  A pass, from 1, or a moment between two.
+   * @param {number} position  Within a pass.
+   * @returns {number}
+   */
+  between(values, time, position) {
+    const size = values.length / this.passes;
+    const before = values[(Math.floor(time) - 1) * size + position];
+    return before + (time % 1) * (values[(Math.ceil(time) - 1) * size + position] - before);
+  }
+
+  /** @type {(time: number, i: number, j: number) => number} */
+  c = (time, i, j) => this.between(this.arrays.c, time, i * this.classes + j);
+
+  /** @type {(time: number, i: number) => number[]} */
+  row = (time, i) => range(this.classes).map((j) => this.c(time, i, j));
+
+  /** @type {(time: number, j: number) => number} */
+  length = (time, j) => this.between(this.arrays.lengths, time, j);
+
+  /** @type {(time: number, j: number, place: number) => number} */
+  map = (time, j, place) => this.between(this.arrays.maps, time, j * this.config.grid ** 2 + place);
+
+  /**
+   * @param {number} c
+   * @param {number} span
+   * @returns {number} 0 at an equal share, and ±1 when `span` doublings away from it.
+   */
+  tone(c, span) {
+    return Math.log2(c / this.even) / span;
+  }
+
+  /**
+   * @param {number} i
+   * @returns {{type: number, row: number, column: number, x: number, y: number}} x and y: its patch's corner.
+   */
+  place(i) {
+    const { grid, stride } = this.config;
+    const [row, column] = [Math.floor(i / grid) % grid, i % grid];
+    return { type: Math.floor(i / grid ** 2), row, column, x: column * stride, y: row * stride };
+  }
+}

@@ -1,0 +1,126 @@
+/** Couplings as ribbons, from the most active primary capsules to the digit capsules. */
+
+import { font, Stage } from "../lib/canvas.js";
+import { range } from "../lib/dom.js";
+import { css, diverging } from "../lib/theme.js";
+import { DIGITS_WIDTH, drawDigits, drawHeading, HEADING, HEIGHT, rowAt, rowMiddle } from "./digits.js";
+
+/** @import {Focus, Frame, Panel} from "./view.js" */
+
+const WIDTH = 670;
+const START = 92; // where ribbons leave their primary capsules
+const END = WIDTH - DIGITS_WIDTH;
+const FULL_WIDTH = 26; // of a ribbon whose coupling is 1
+const MOUTH = 34; // the height over which ribbons arrive at a digit capsule
+
+/**
+ * @param {Frame} frame
+ * @returns {{i: number, j: number, from: number, to: number, width: number, tone: number}[]} Weakest first.
+ */
+function ribbons({ couplings, time }) {
+  const { shown, classes, emphasis } = couplings;
+  const all = shown.flatMap((i, row) => {
+    const shares = couplings.row(time, i);
+    const total = shares.reduce((sum, c) => sum + c ** emphasis, 0);
+    let top = rowMiddle(row, shown.length) - FULL_WIDTH / 2;
+    return range(classes).map((j) => {
+      const width = (FULL_WIDTH * shares[j] ** emphasis) / total;
+      top += width;
+      const to = rowMiddle(j, classes) + ((row + 0.5) / shown.length - 0.5) * Math.max(0, MOUTH - width);
+      return { i, j, from: top - width / 2, to, width, tone: couplings.tone(shares[j], couplings.flowSpan) };
+    });
+  });
+  return all.sort((a, b) => a.width - b.width);
+}
+
+/**
+ * @param {{from: number, to: number}} ribbon
+ * @param {number} x
+ * @returns {number}
+ */
+function heightAt({ from, to }, x) {
+  const along = (x - START) / (END - START);
+  return from + (to - from) * along ** 2 * (3 - 2 * along);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+function drawRibbons(pen, frame) {
+  const { colours, focus, couplings } = frame;
+  const singledOut =
+    focus && (focus.i === undefined ? focus.place === undefined : couplings.shown.includes(focus.i));
+  const third = (END - START) / 3;
+  for (const { i, j, from, to, width, tone } of ribbons(frame)) {
+    const isFaded = singledOut && !((focus.i ?? i) === i && (focus.j ?? j) === j);
+    const opacity = singledOut ? 0.95 : 0.42 + 0.4 * Math.max(-0.6, Math.min(1, tone));
+    pen.strokeStyle = css(diverging(colours, Math.max(0, tone), colours.even), isFaded ? 0.06 : opacity);
+    pen.lineWidth = width;
+    pen.beginPath();
+    pen.moveTo(START, from);
+    pen.bezierCurveTo(START + third, from, END - third, to, END, to); // the curve of `heightAt`
+    pen.stroke();
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+function drawPrimaries(pen, frame) {
+  const { couplings, colours, focus, picture, time } = frame;
+  const { shown, config, winner } = couplings;
+  drawHeading(
+    pen,
+    frame,
+    `The ${shown.length} most active of ${couplings.count.toLocaleString("en")} primary capsules`,
+    0,
+  );
+  const side = Math.min(44, (HEIGHT - HEADING) / shown.length - 3);
+  for (const [row, i] of shown.entries()) {
+    const { x, y } = couplings.place(i);
+    const middle = rowMiddle(row, shown.length);
+    const box = [START - side - 2, middle - side / 2, side, side];
+    pen.drawImage(picture, x, y, config.patch, config.patch, ...box);
+    Object.assign(pen, {
+      strokeStyle: css(i === focus?.i ? colours.gain : colours.line),
+      lineWidth: i === focus?.i ? 3 : 1,
+    });
+    pen.strokeRect(...box);
+    Object.assign(pen, { font: font(17), textAlign: "left", fillStyle: css(colours.ink) });
+    pen.fillText(couplings.c(Math.round(time), i, winner).toFixed(2), 0, middle + 1);
+  }
+}
+
+/**
+ * @param {() => void} redraw
+ * @returns {Panel}
+ */
+export function createFlow(redraw) {
+  const stage = new Stage("Couplings from primary capsules to digit capsules", WIDTH, HEIGHT, redraw);
+  return {
+    element: stage.canvas,
+    draw(frame) {
+      const pen = stage.begin();
+      drawRibbons(pen, frame);
+      drawPrimaries(pen, frame);
+      drawDigits(pen, frame, END);
+    },
+    focusAt(event, frame) {
+      const { x, y } = stage.locate(event);
+      const { shown, classes } = frame.couplings;
+      if (y < HEADING || y >= HEIGHT) return null;
+      if (x <= START) return { i: shown[rowAt(y, shown.length)] };
+      if (x >= END) return { j: rowAt(y, classes) };
+      const hit = ribbons(frame).findLast(
+        (ribbon) => Math.abs(heightAt(ribbon, x) - y) <= Math.max(2, ribbon.width / 2),
+      );
+      return hit ? { i: hit.i, j: hit.j } : null;
+    },
+    stops: ({ couplings }) => [
+      ...couplings.shown.map((i) => ({ i })),
+      ...range(couplings.classes).map((j) => ({ j })),
+    ],
+  };
+}

@@ -1,0 +1,11 @@
+"""The tabs, in order, and with them everything that a link can say."""
+
+from explorer.scene import INPUT
+from explorer.selections import choice
+from explorer.tabs import gallery, pose, routing, training
+
+TABS = {"pose": pose.TAB, "routing": routing.TAB, "gallery": gallery.TAB, "training": training.TAB}
+
+SELECTIONS = {"tab": choice(*TABS), **INPUT}
+for _tab in TABS.values():
+    SELECTIONS |= _tab.selections

@@ -1,0 +1,71 @@
+"""Starting the real app and a browser, for the browser tests, the benchmarks and the screenshots."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Playwright, ViewportSize, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+PROJECTOR: ViewportSize = {"width": 1280, "height": 720}
+BROWSER_SETTING = "CAPSNET_BROWSER"
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+
+
+@dataclass(frozen=True)
+class RunningApp:
+    url: str
+    process: subprocess.Popen[str]
+    runs_dir: Path
+
+
+@contextmanager
+def running_app(
+    runs_dir: Path, command: Sequence[str] = (sys.executable, "-m", "explorer"), cwd: Path = ROOT
+) -> Iterator[RunningApp]:
+    """The app on a free loopback port."""
+    flags = ["--port", "0", "--no-browser", "--runs-dir", str(runs_dir)]
+    with subprocess.Popen([*command, *flags], cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            addresses = (re.search(r"http://\S+/", line) for line in process.stdout or [])
+            address = next(filter(None, addresses), None)
+            if address is None:
+                raise RuntimeError(f"The app ended with code {process.wait()} before it gave its address.")
+            yield RunningApp(address.group(), process, runs_dir)
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=_find_browser(playwright), args=["--disable-gpu"]
+        )
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def _find_browser(playwright: Playwright) -> str:
+    if named := os.environ.get(BROWSER_SETTING):
+        if found := shutil.which(named):
+            return found
+        raise RuntimeError(f"{BROWSER_SETTING} is {named}, which is not a program.")
+    if found := next(filter(None, map(shutil.which, BROWSER_NAMES)), None):
+        return found
+    own = playwright.chromium.executable_path
+    install = [sys.executable, "-m", "playwright", "install", "chromium"]
+    if Path(own).exists() or subprocess.run(install, check=False).returncode == 0:
+        return own
+    raise RuntimeError(
+        "No Chromium or Chrome is on PATH, and Playwright could not download one. Install one "
+        f"(Debian: sudo apt-get install chromium), or set {BROWSER_SETTING} to the path of its program."
+    )

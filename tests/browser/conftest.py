@@ -1,0 +1,41 @@
+import pytest
+from playwright.sync_api import expect
+
+from driving import PROJECTOR, chromium, running_app
+
+PATIENCE_MS = 60_000  # tests wait for what they expect, and never time it
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory, own_cache):
+    with running_app(tmp_path_factory.mktemp("runs")) as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser, app):
+    """Open a link, such as "?tab=routing". A script error or a request to elsewhere fails the test."""
+    contexts, faults = [], []
+
+    def open_page(link="", *, on=app, **options):
+        contexts.append(browser.new_context(**{"viewport": PROJECTOR, **options}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error.stack or error.message))
+        own = (on.url, "data:", "blob:")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.goto(on.url + link)
+        expect(page.get_by_role("status", name="Prediction")).to_contain_text("Reads")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

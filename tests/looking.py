@@ -1,0 +1,40 @@
+"""Reading what a page really shows."""
+
+import base64
+import io
+import time
+
+import numpy as np
+from PIL import Image
+
+
+def rgba(canvas):
+    """A canvas's pixels: height×width×4."""
+    encoded = canvas.evaluate("canvas => canvas.toDataURL()").partition(",")[2]
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGBA")).astype(int)
+
+
+def grey(canvas):
+    """A digit's pixels, from 0 to 1."""
+    return rgba(canvas)[..., 0] / 255
+
+
+def eventually(check, seconds=60):
+    """Repeat `check` until it stops failing, and return its result."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return check()
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def shows(canvas, picture):
+    """Wait until `canvas` holds `picture`, to within rounding."""
+    eventually(lambda: np.testing.assert_allclose(grey(canvas), np.squeeze(picture), atol=1.01 / 255))
+
+
+def named_canvas(page, name):
+    return page.get_by_role("img", name=name, exact=True).filter(visible=True).first
