@@ -109,12 +109,12 @@ def test_the_division_of_work_does_not_matter(monkeypatch, set_threads, threads,
     for module in (convolution, routing):
         monkeypatch.setattr(module, "JOB_FLOATS", job_floats)
     model, batch = make_model(), make_batch(SMALL, 3)
-    assert_agree(results(accelerate(model), *batch), results(model, *batch))
+    assert_agree(results(accelerate(model, "fast"), *batch), results(model, *batch))
 
 
 def test_training_follows_the_weights_through_ragged_batches_and_evaluations():
     model = make_model()
-    network, optimiser = accelerate(model), torch.optim.AdamW(model.parameters(), lr=0.01, fused=True)
+    network, optimiser = accelerate(model, "fast"), torch.optim.AdamW(model.parameters(), lr=0.01, fused=True)
     assert [id(p) for p in network.parameters()] == [id(p) for p in model.parameters()]
     for step, count in enumerate([8, 3, 1, 8]):
         batch = make_batch(SMALL, count, seed=step)
@@ -128,8 +128,8 @@ def test_training_follows_the_weights_through_ragged_batches_and_evaluations():
 
 def test_results_repeat_exactly_whatever_ran_before_or_after():
     model, batch = make_model(), make_batch(SMALL, 5)
-    first = [tensor.detach().clone() for tensor in results(accelerate(model), *batch)]
-    used = accelerate(model)
+    first = [tensor.detach().clone() for tensor in results(accelerate(model, "fast"), *batch)]
+    used = accelerate(model, "fast")
     images, labels = make_batch(SMALL, 9, seed=1)
     results(used, images * torch.nan, labels)  # leaves NaN in every buffer
     second = results(used, *batch)
@@ -145,7 +145,7 @@ def test_two_forward_passes_may_share_one_backward():
         return torch.autograd.grad(total, list(network.parameters()))
 
     model = make_model()
-    assert_agree(gradients(accelerate(model)), gradients(model))
+    assert_agree(gradients(accelerate(model, "fast")), gradients(model))
 
 
 def test_a_second_backward_is_refused():
@@ -157,7 +157,7 @@ def test_a_second_backward_is_refused():
 
 def test_threads_may_share_one_network():
     model = make_model()
-    network, batches = accelerate(model), [make_batch(SMALL, 4, seed) for seed in range(6)]
+    network, batches = accelerate(model, "fast"), [make_batch(SMALL, 4, seed) for seed in range(6)]
     with ThreadPoolExecutor(3) as pool:
         for got, batch in zip(
             pool.map(lambda batch: results(network, *batch), batches), batches, strict=True
@@ -169,28 +169,32 @@ def test_frozen_convolutions():
     model, batch = make_model(), make_batch(SMALL, 2)
     model.conv1.requires_grad_(False)
     model.primary.weight.requires_grad_(False)
-    assert_agree(results(accelerate(model), *batch), results(model, *batch))
+    assert_agree(results(accelerate(model, "fast"), *batch), results(model, *batch))
 
 
 def test_capsules_of_length_zero_have_finite_gradients():
     model = make_model()
     for parameter in model.primary.parameters():
         torch.nn.init.zeros_(parameter)
-    assert all(tensor.isfinite().all() for tensor in results(accelerate(model), *make_batch(SMALL, 2)))
+    assert all(
+        tensor.isfinite().all() for tensor in results(accelerate(model, "fast"), *make_batch(SMALL, 2))
+    )
 
 
 def test_large_batches_are_evaluated_in_parts(monkeypatch):
     monkeypatch.setattr(cpu, "PART_TILES", 4)
     model, (images, _) = make_model(), make_batch(SMALL, 11)
     with torch.no_grad():
-        assert_agree(accelerate(model)(images), model(images))
+        assert_agree(accelerate(model, "fast")(images), model(images))
         assert_agree([primary_capsules(model, images)], [model.primary_capsules(model.conv1(images).relu())])
 
 
 def test_images_can_have_gradients():
     model, (images, _) = make_model(), make_batch(SMALL, 2)
     images.requires_grad_()
-    assert_agree(*(torch.autograd.grad(net(images)[0].sum(), images) for net in (accelerate(model), model)))
+    assert_agree(
+        *(torch.autograd.grad(net(images)[0].sum(), images) for net in (accelerate(model, "fast"), model))
+    )
 
 
 def test_toom_cook_never_runs_in_low_precision():
@@ -231,6 +235,17 @@ def test_the_engine_is_chosen_by_a_fixed_rule():
             accelerate(unsuitable, "fast")
 
 
+def test_auto_classifies_a_single_image_on_the_plain_path():
+    model, (images, _), calls = make_model(), make_batch(SMALL, 8), []
+    model.register_forward_hook(lambda _model, inputs, _outputs: calls.append(len(inputs[0])))
+    with torch.no_grad():
+        accelerate(model, "auto")(images[:1])
+        accelerate(model, "auto")(images)
+        accelerate(model, "fast")(images[:2])
+    accelerate(model, "auto")(images[:3])
+    assert calls == [1]
+
+
 def test_a_batch_of_the_wrong_shape_is_refused():
     with pytest.raises(CapsNetError, match="B×1×28×28"):
         accelerate(make_model())(torch.zeros(2, 1, 30, 30))
@@ -252,7 +267,7 @@ before, threads = settings(), threading.active_count()
 import capsnet.fast
 assert settings() == before and threading.active_count() == threads
 model = capsnet.CapsNet(capsnet.CapsNetConfig(channels=2, primary_types=1))
-capsnet.fast.accelerate(model)(torch.rand(2, 1, 28, 28))[0].sum().backward()
+capsnet.fast.accelerate(model, "fast")(torch.rand(2, 1, 28, 28))[0].sum().backward()
 assert settings() == before
 capsnet.fast.tune_process()
 assert settings() != before or not torch.set_flush_denormal(True)

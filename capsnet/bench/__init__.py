@@ -34,15 +34,15 @@ def run(preset: str = "full", batch_size: int = 128, seconds: float = 8.0, as_js
         f"Matrix products peak at {machine['peak_gflops']:.0f} GFLOP/s. "
         f"The imports alone take {machine['import_mb']:.0f} MB.\n\n{HEADER}"
     )
-    rows = []
+    rows: list[dict[str, Any]] = []
     settings = {"preset": preset, "batch_size": batch_size, "threads": threads}
     for task in TASKS:
         plain, fast = (
-            {"task": task, "engine": engine}
-            | in_own_process("path", task=task, engine=engine, seconds=seconds, **settings)
+            in_own_process("path", task=task, engine=engine, seconds=seconds, **settings)
             for engine in ("plain", "fast")
         )
-        for row in (plain, fast):
+        for engine, row in (("plain", plain), ("fast", fast)):
+            row.update(task=task, engine=engine)
             row["ratio"] = row["images_per_second"] / plain["images_per_second"]
             row["share_of_peak"] = row["gflops"] / machine["peak_gflops"]
             rows.append(row)

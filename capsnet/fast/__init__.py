@@ -17,6 +17,7 @@ from capsnet.model import CapsNet
 __all__ = ["Engine", "accelerate", "choose_engine", "primary_capsules", "tune_process"]
 
 Engine = Literal["auto", "fast", "plain"]
+BREAK_EVEN_BATCH = 6  # to classify fewer images, transforming the kernels costs more than it saves
 
 
 def choose_engine(model: CapsNet, engine: Engine = "auto") -> Literal["fast", "plain"]:
@@ -42,14 +43,16 @@ def accelerate(model: CapsNet, engine: Engine = "auto") -> nn.Module:
     """A module that is called like `model` and shares its parameters."""
     if choose_engine(model, engine) == "plain":
         return model
-    return CpuCapsNet(model) if model.W.is_cpu else MixedPrecisionCapsNet(model)
+    if not model.W.is_cpu:
+        return MixedPrecisionCapsNet(model)
+    return CpuCapsNet(model, fewest_images=BREAK_EVEN_BATCH if engine == "auto" else 1)
 
 
 @torch.no_grad()
 def primary_capsules(model: CapsNet, images: Tensor) -> Tensor:
     """u (B×I×8) for a batch of any size, without gradients."""
     model.checked_iterations(images, None)
-    network = CpuCapsNet(model)
+    network = CpuCapsNet(model, fewest_images=BREAK_EVEN_BATCH)
     if not network.can_run(images):
         return model.primary_capsules(model.conv1(images).relu())
     return torch.cat([network.primary_capsules(part).permute(2, 0, 1) for part in network.parts(images)])

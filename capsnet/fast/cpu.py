@@ -14,15 +14,18 @@ from capsnet.fast.squash import SquashFunction
 from capsnet.fast.toom_cook import MAX_OUTPUTS
 from capsnet.model import CapsNet
 
-PART_TILES = 256  # the most tiles in one part of a batch; a 28×28 image is one tile
+PART_TILES = 128  # the most tiles in one part of a batch; a 28×28 image is one tile
 
 
 class CpuCapsNet(nn.Module):
-    """Computes `model.forward` with the model's own parameters."""
+    """Computes `model.forward` with the model's own parameters.
 
-    def __init__(self, model: CapsNet) -> None:
+    Without gradients, a batch of fewer than `fewest_images` is left to the plain path.
+    """
+
+    def __init__(self, model: CapsNet, fewest_images: int = 1) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.fewest_images = model, fewest_images
         self.tiles = math.ceil(model.config.grid / MAX_OUTPUTS)  # along each side of an image
         self._spare: list[Buffers] = []
 
@@ -49,10 +52,10 @@ class CpuCapsNet(nn.Module):
         """The transforms need true float32 products, and nothing here finds a gradient for the images."""
         return (
             all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in (images, self.model.W))
-            and len(images) > 0
+            and len(images) >= (1 if torch.is_grad_enabled() else self.fewest_images)
             and not (images.requires_grad and torch.is_grad_enabled())
             and not torch.is_autocast_enabled("cpu")
-            and torch.backends.mkldnn.matmul.fp32_precision in ("none", "ieee")
+            and torch.backends.mkldnn.matmul.fp32_precision in ("none", "ieee")  # type: ignore[attr-defined]
         )
 
     def parts(self, images: Tensor) -> tuple[Tensor, ...]:
