@@ -77,7 +77,10 @@ class RunFolder:
         except Timeout:
             raise CapsNetError(f"The run in {self.path} is already training.") from None
         with held:
-            for leftover in self.path.glob(".*.partial"):
+            for leftover in [
+                *self.path.glob(".*.partial"),
+                *self.path.glob(".tmp??????"),
+            ]:  # ours and safetensors'
                 leftover.unlink()
             yield
 

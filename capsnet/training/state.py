@@ -6,10 +6,11 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
+from safetensors import SafetensorError
 
 from capsnet.checkpoint import open_tensors
 from capsnet.fast import Engine, choose_engine
-from capsnet.files import write_atomically
+from capsnet.files import replacing
 from capsnet.model import CapsNet
 from capsnet.training.recipe import Plan
 from capsnet.training.step import make_optimiser
@@ -47,7 +48,11 @@ class TrainingState:
         metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION)}
         metadata["counters"] = json.dumps(asdict(self.counters))
         on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-        write_atomically(path, safetensors.torch.save(on_cpu, metadata))
+        with replacing(path) as partial:
+            try:
+                safetensors.torch.save_file(on_cpu, partial, metadata)  # straight to disk: no copy in memory
+            except SafetensorError as error:
+                raise OSError(None, str(error).rpartition(": ")[2]) from error
 
     def restore(self, path: Path) -> None:
         with open_tensors(path, FORMAT, FORMAT_VERSION) as file:

@@ -1,0 +1,94 @@
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from looking import grey, named_canvas, shows
+
+
+def test_the_app_listens_on_loopback_alone(app):
+    listening = [
+        one.laddr for one in psutil.Process(app.process.pid).net_connections() if one.status == "LISTEN"
+    ]
+    assert listening == [("127.0.0.1", urlsplit(app.url).port)]
+
+
+def test_every_way_of_choosing_a_digit_and_the_link_that_restores_it(visit, digits):
+    page = visit()
+    current, index = named_canvas(page, "Current input"), page.get_by_label("Test digit index")
+    expect(page.get_by_role("tab", name="Pose")).to_have_attribute("aria-selected", "true")
+    shows(current, digits.images[0])
+
+    for four in np.flatnonzero(digits.labels == 4)[:2]:
+        page.get_by_role("button", name="Next 4").click()
+        shows(current, digits.images[four])
+
+    page.evaluate("Math.random = () => 0.5")
+    page.get_by_role("button", name="Random").click()
+    expect(index).to_have_value("5000")
+    shows(named_canvas(page, "Input digit"), digits.images[5000])
+
+    index.fill("10000")
+    index.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("The index must be a whole number from 0 to 9,999.")
+    index.fill("123")
+    index.press("Enter")
+    page.get_by_role("tab", name="Routing").click()
+    page.wait_for_url("**/?*tab=routing*")
+    shows(named_canvas(page, "Input digit"), digits.images[123])
+
+    page.reload()
+    expect(page.get_by_role("tab", name="Routing")).to_have_attribute("aria-selected", "true")
+    shows(named_canvas(page, "Input digit"), digits.images[123])
+
+
+def test_a_drawing_is_centred_read_and_kept_in_the_link(visit):
+    page = visit()
+    page.get_by_role("button", name="Draw", exact=True).click()
+    page.get_by_role("button", name="Use this drawing").click()
+    expect(page.get_by_role("alert")).to_have_text("The drawing is empty: draw a digit first.")
+
+    pad = named_canvas(page, "Drawing pad").bounding_box()
+    ring = [(70 + 42 * np.cos(angle), 85 + 62 * np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 24)]
+    for step, (x, y) in enumerate(ring):
+        page.mouse.move(pad["x"] + x, pad["y"] + y)
+        if not step:
+            page.mouse.down()
+    page.mouse.up()
+    expect(page.get_by_role("status", name="Prediction")).to_have_text("Reads 0your drawing")
+    given = grey(named_canvas(page, "What the network is given"))
+    assert np.ptp(given.nonzero()[0]) + 1 == 20
+    assert np.average(np.arange(28), weights=given.sum(axis=0)) == pytest.approx(14, abs=0.6)
+
+    page.reload()
+    shows(named_canvas(page, "Input digit"), given)
+
+
+def test_a_garbled_link_says_so_and_its_text_stays_text(visit, digits):
+    page = visit("?model=<img src=x onerror=alert(1)>&index=3&tab=nowhere")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "There is no model called “<img src=x onerror=alert(1)>”"
+    )
+    shows(named_canvas(page, "Input digit"), digits.images[3])
+    assert urlsplit(page.url).query == "index=3"
+
+
+@pytest.mark.parametrize(("model", "theme"), [("classroom", "light"), ("full", "dark")])
+def test_every_tab_fits_a_projector(visit, model, theme):
+    page = visit(f"?model={model}", color_scheme=theme)
+    last_to_appear = {
+        "Pose": ".dimension",
+        "Routing": ".stage",
+        "Gallery": ".card",
+        "Training": ".snapshots img",
+    }
+    for tab, selector in last_to_appear.items():
+        page.get_by_role("tab", name=tab).click()
+        view = page.locator(f".explorer.{tab.lower()}")
+        expect(view.locator(selector).first).to_be_visible()
+        box = view.bounding_box()
+        assert box["y"] + box["height"] <= 720, tab
+        assert page.evaluate("document.documentElement.scrollWidth") <= 1280, tab
+    expect(page.get_by_role("alert")).to_be_hidden()

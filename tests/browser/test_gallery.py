@@ -1,0 +1,64 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import capsnet
+from capsnet.analysis.pose import decode_poses
+from looking import eventually, named_canvas, rgba, shows
+
+
+@pytest.fixture(scope="module")
+def found(classroom, digits):
+    return capsnet.evaluate(classroom, digits)
+
+
+def expect_cards(page, indices):
+    def check():
+        names = page.locator(".card").evaluate_all("cards => cards.map(card => card.ariaLabel)")
+        assert [int(re.search(r"\d+", name).group()) for name in names] == list(indices)[:16]
+
+    eventually(check)
+
+
+def test_paging_filtering_and_sorting(visit, found):
+    page = visit("?tab=gallery")
+    expect(page.locator(".totals")).to_contain_text(f"{found.accuracy:.2%}")
+    page.get_by_role("button", name="Next page").click()
+    expect_cards(page, range(16, 32))
+    page.get_by_label("Page", exact=True).fill("9999")
+    page.keyboard.press("Enter")
+    expect_cards(page, range(9984, 10_000))
+
+    page.get_by_label("Sort by").select_option("worst")
+    expect_cards(page, np.argsort(-found.errors))
+    page.get_by_label("Class", exact=True).select_option("3")
+    page.get_by_label("Sort by").select_option("unsure")
+    threes = [n for n in np.argsort(found.lengths.max(axis=1)) if found.labels[n] == 3]
+    expect_cards(page, threes)
+    page.reload()
+    expect_cards(page, threes)
+
+
+def test_a_mistake_is_decoded_both_ways_and_a_click_makes_it_the_input(visit, found, classroom, digits):
+    page = visit("?tab=gallery")
+    page.get_by_role("button", name="Mistakes only").click()
+    mistakes = np.flatnonzero(found.predictions != found.labels)
+    expect_cards(page, mistakes)
+    first, card = mistakes[0], page.locator(".card").first
+    label, prediction = found.labels[first], found.predictions[first]
+    expect(card).to_contain_text(f"{label} read as {prediction}‖v‖ {found.lengths[first].max():.2f}")
+    for capsule in (prediction, label):
+        decoded = decode_poses(classroom, found.v[first, capsule], capsule)
+        shows(named_canvas(card, f"Decoded as {capsule}"), decoded)
+    red, _, blue, _ = rgba(named_canvas(card, "Difference")).transpose(2, 0, 1)
+    added = decoded - digits.images[first, 0].numpy()
+    assert np.array_equal((red > blue)[abs(added) > 0.1], (added > 0)[abs(added) > 0.1])
+
+    card.click()
+    shows(named_canvas(page, "Current input"), digits.images[first])
+
+    alike = np.flatnonzero((found.labels == label) & (found.predictions == prediction))
+    page.get_by_role("button", name=f"{label} read as {prediction}: {len(alike)}", exact=True).click()
+    expect_cards(page, alike)

@@ -1,0 +1,116 @@
+"""The project away from its checkout: installed by pip, or set up by run.py."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import urllib.request
+import venv
+from pathlib import Path
+
+import pytest
+
+import run
+from driving import ROOT, running_app
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A git repository of the files as they stand."""
+    copy = tmp_path_factory.mktemp("repository")
+    ignore = shutil.ignore_patterns("__pycache__")
+    for name in ("capsnet", "explorer", "checkpoints"):
+        shutil.copytree(ROOT / name, copy / name, ignore=ignore)
+    for name in (
+        "pyproject.toml",
+        "requirements.txt",
+        "README.md",
+        "LICENSE",
+        ".gitignore",
+        ".gitattributes",
+    ):
+        shutil.copy(ROOT / name, copy)
+    git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "test"]):
+        subprocess.run([*git, *arguments], check=True)
+    return copy
+
+
+def built_wheel(repository, folder):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, repository], check=True
+    )
+    return next(folder.glob("*.whl"))
+
+
+def git_url(repository, _):
+    return f"git+{repository.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [built_wheel, git_url])
+def test_the_installed_app_has_its_models_data_and_assets(repository, tmp_path, monkeypatch, source):
+    # An environment of its own that borrows this one's dependencies, so that nothing is downloaded.
+    home = tmp_path / "environment"
+    venv.create(home, symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", {"base": str(home), "platbase": str(home)})
+    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    python, explorer = (
+        shutil.which("python", path=paths["scripts"]),
+        Path(paths["scripts"], "capsnet-explorer"),
+    )
+    install = ["-m", "pip", "install", "-q", "--no-deps", "--no-index", "--no-build-isolation"]
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("CAPSNET_CACHE_DIR", str(tmp_path / "cache"))
+    subprocess.run([python, *install, source(repository, tmp_path)], check=True, cwd=tmp_path)
+
+    with running_app(tmp_path / "runs", [str(explorer)], cwd=tmp_path) as app:
+
+        def fetch(path):
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                app.url + path
+            ) as response:
+                return response.read()
+
+        shipped = {path.stem for path in (ROOT / "checkpoints" / "history").iterdir()}
+        for name in shipped:
+            shown = json.loads(fetch(f"explorer/api/view?model={name}"))
+            assert (shown["model"]["id"], shown["input"]["prediction"]) == (name, 7)
+            assert json.loads(fetch(f"explorer/api/training/history?of={name}"))["snapshots"]
+        assert {model["id"] for model in shown["models"]} == shipped
+        assert fetch("explorer/static/page.js") == (ROOT / "explorer/static/page.js").read_bytes()
+    assert "CC BY-SA" in Path(paths["purelib"], "capsnet/data/mnist/README.md").read_text(encoding="utf-8")
+
+
+def test_run_py_installs_once_and_again_only_when_the_list_changes(tmp_path, monkeypatch):
+    commands, works = [], [False]
+
+    def pretend(*command):
+        commands.append(command)
+        run.PYTHON.touch()
+        return "venv" in command or works[0]
+
+    listing = tmp_path / "requirements.txt"
+    listing.write_text('# a comment\ntorch>=2\npytest; extra == "dev"\n')
+    for name, value in {
+        "ROOT": tmp_path,
+        "VENV": tmp_path,
+        "PYTHON": tmp_path / "python",
+        "succeeds": pretend,
+    }.items():
+        monkeypatch.setattr(run, name, value)
+
+    def installed(dev):
+        commands.clear()
+        run.set_up(dev=dev)
+        return commands[-1][5:] if commands else None
+
+    with pytest.raises(SystemExit, match="The install failed"):
+        installed(False)
+    works[0] = True
+    assert installed(False) == ("torch>=2",)
+    assert installed(False) is None
+    assert installed(True) == ("torch>=2", "pytest")
+    listing.write_text("torch>=3\n")
+    assert installed(False) == ("torch>=3",)

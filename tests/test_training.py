@@ -1,0 +1,208 @@
+"""The training loop, in this process, on a network small enough to take many runs."""
+
+import errno
+import json
+import os
+
+import pytest
+import safetensors.torch
+import torch
+
+import capsnet
+from capsnet import CapsNetError, checkpoint
+from capsnet.training import loop
+from capsnet.training.recipe import PRESETS, Plan
+from capsnet.training.run_folder import RunFolder
+from capsnet.training.team import Team
+
+CPU = Team(torch.device("cpu"))
+TINY = {"channels": 4, "primary_types": 2, "decoder_hidden": (16, 16), "batch_size": 16, "steps": 60}
+
+
+@pytest.fixture(autouse=True)
+def small_data(monkeypatch, digits):
+    """Epochs of 19 steps, the last of them short, and 300 test digits."""
+    monkeypatch.setattr("capsnet.training.recipe.TRAINING_COUNT", 300)
+    monkeypatch.setattr(loop, "mnist", {"train": digits[300:600], "test": digits[:300]}.get)
+
+
+def new_run(path, **changes):
+    folder = RunFolder(path)
+    folder.create(Plan.from_preset("quick", **TINY | {"shift": 2, "rotation": 10, "bend": 1} | changes))
+    return folder
+
+
+def train_until(folder, last_step, **options):
+    steps = [0]
+    return loop.train(
+        folder,
+        CPU,
+        on_step=lambda step, _: steps.append(step),
+        should_stop=lambda: steps[-1] >= last_step,
+        **options,
+    )
+
+
+def outcome(folder):
+    """Every tensor that a run ends with, and its records but for the clock."""
+    tensors = safetensors.torch.load(folder.resume_file.read_bytes())
+    lines = [line | {"seconds": 0} for line in folder.history.metrics.read()]
+    return {name: t.tolist() for name, t in tensors.items()}, lines, folder.history.reconstructions.read()
+
+
+def test_a_run_learns_and_records_as_documented(tmp_path, digits):
+    folder = new_run(tmp_path, rotation=0, bend=0, shift=0)
+    assert loop.train(folder, CPU).state == folder.status().state == "finished"
+    lines = folder.history.metrics.read()
+    assert [line["step"] for line in lines] == [0, 19, 25, 38, 50, 57, 60]
+    assert [line["step"] for line in lines if "test_accuracy" in line] == [19, 38, 57, 60]
+    assert [line["images"] for line in lines][:3] == [0, 300, 396]
+    always = {"seconds", "margin_loss", "reconstruction_loss", "train_accuracy", "probe_accuracy"}
+    assert all(always < line.keys() for line in lines)
+    assert lines[0]["probe_accuracy"] < 0.3 < 0.6 < lines[-1]["test_accuracy"]
+    assert lines[-1]["reconstruction_loss"] < lines[0]["reconstruction_loss"] / 2
+    of_the_file = capsnet.evaluate(capsnet.load(tmp_path), digits[:300]).accuracy
+    assert checkpoint.read_info(tmp_path).results["test_accuracy"] == of_the_file
+
+
+@pytest.mark.parametrize("engine", ["fast", "plain"])
+def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(tmp_path, engine):
+    unbroken, broken, reseeded = (
+        new_run(tmp_path / name, seed=seed) for name, seed in zip("abc", (1, 1, 2), strict=True)
+    )
+    for folder in (unbroken, reseeded):
+        loop.train(folder, CPU, engine=engine)
+    assert train_until(broken, 0, engine=engine).state == "stopped"
+    for step in (7, 18, 25, 41):
+        train_until(broken, step)
+    loop.train(broken, CPU)
+    assert outcome(broken) == outcome(unbroken)
+    assert outcome(reseeded)[0]["model.W"] != outcome(unbroken)[0]["model.W"]
+
+
+def test_a_stop_during_evaluation_loses_nothing(tmp_path):
+    unbroken, broken = new_run(tmp_path / "a"), new_run(tmp_path / "b")
+    loop.train(unbroken, CPU)
+
+    def evaluating():
+        return broken.model_file.exists() and checkpoint.read_info(broken.path).results["step"] == 19
+
+    assert loop.train(broken, CPU, should_stop=evaluating).state == "stopped"
+    assert broken.history.metrics.read()[-1]["step"] == 0
+    loop.train(broken, CPU)
+    assert outcome(broken) == outcome(unbroken)
+
+
+def test_lines_written_after_the_last_save_are_trimmed(tmp_path):
+    folder = new_run(tmp_path)
+    train_until(folder, 30)
+    with folder.history.metrics.path.open("a") as file:
+        file.write('{"step": 38, "stale": true}\n{"step": 5')
+    loop.train(folder, CPU)
+    lines = [json.loads(text) for text in folder.history.metrics.path.read_text().splitlines()]
+    assert [line["step"] for line in lines if "stale" not in line] == [0, 19, 25, 38, 50, 57, 60]
+    assert len(lines) == 7
+
+
+def test_it_saves_as_time_passes(tmp_path, monkeypatch):
+    folder, now, saved = new_run(tmp_path, steps=15), [0], []
+    monkeypatch.setattr(loop.time, "monotonic", lambda: now[0])
+
+    def five_seconds_pass(step, _):
+        now[0] += 5
+        if step:
+            saved.append(step - checkpoint.read_info(tmp_path).results["step"])
+
+    loop.train(folder, CPU, on_step=five_seconds_pass)
+    assert 5 * max(saved) <= 30
+
+
+def test_a_validation_run_never_reads_the_test_set_or_trains_on_its_holdout(tmp_path, monkeypatch, digits):
+    monkeypatch.setattr(loop, "mnist", {"train": digits[:300]}.__getitem__)
+    folder = new_run(tmp_path, holdout=100, steps=13)
+    loop.train(folder, CPU)
+    last = folder.history.metrics.read()[-1]
+    assert last["images"] == 200
+    assert "test_accuracy" not in last
+    assert last["validation_accuracy"] == capsnet.evaluate(capsnet.load(tmp_path), digits[200:300]).accuracy
+
+
+def test_a_nan_loss_ends_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
+    folder = new_run(tmp_path)
+    train_until(folder, 20)
+    good = folder.resume_file.read_bytes()
+    real = loop.Batches.at
+    monkeypatch.setattr(loop.Batches, "at", lambda *at: (real(*at)[0] * torch.nan, real(*at)[1]))
+    with pytest.raises(CapsNetError, match="loss became NaN"):
+        loop.train(folder, CPU)
+    assert folder.status().state == "failed"
+    assert "NaN" in folder.status().message
+    assert checkpoint.read_info(tmp_path).results["step"] == 20
+    kept, before = (safetensors.torch.load(content) for content in (folder.resume_file.read_bytes(), good))
+    torch.testing.assert_close(kept, before, rtol=0, atol=0)
+
+
+def test_a_full_disk_ends_the_run_and_it_resumes_once_there_is_room(tmp_path, monkeypatch):
+    unbroken, folder = new_run(tmp_path / "a"), new_run(tmp_path / "b")
+    loop.train(unbroken, CPU)
+
+    def no_room(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(CapsNetError, match="No space left on device"):
+        loop.train(folder, CPU, on_step=lambda step, _: step == 30 and patch.setattr(os, "fsync", no_room))
+    assert "No space left" in folder.status().message
+    assert capsnet.load(folder.path).config.channels == 4
+    assert not list(folder.path.glob("*.partial"))
+    loop.train(folder, CPU)
+    assert outcome(folder) == outcome(unbroken)
+
+
+def test_a_run_never_overwrites_anything(tmp_path):
+    folder = new_run(tmp_path / "run")
+    with pytest.raises(CapsNetError, match="already holds a run"):
+        new_run(folder.path, seed=5)
+    with pytest.raises(CapsNetError, match="not an empty folder"):
+        new_run(tmp_path)
+    with folder.claim(), pytest.raises(CapsNetError, match="already training"):
+        loop.train(folder, CPU)
+    assert folder.plan().seed == 0
+
+
+def test_a_damaged_or_newer_run_is_explained_and_left_alone(tmp_path):
+    folder = new_run(tmp_path)
+    train_until(folder, 26)
+    lines = folder.history.metrics.read()
+    folder.resume_file.write_bytes(folder.resume_file.read_bytes()[:999])
+    with pytest.raises(CapsNetError, match="truncated"):
+        loop.train(folder, CPU)
+    assert folder.history.metrics.read() == lines
+    folder.plan_file.write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(CapsNetError, match="upgrade CapsNet Explorer"):
+        folder.plan()
+
+
+def test_schedules():
+    paper, cycle = PRESETS["paper"].recipe, Plan.from_preset("quick", steps=1000, learning_rate=0.01).recipe
+    assert [paper.rate_at(step) for step in (0, 2000, 4000)] == pytest.approx([1e-3, 0.96e-3, 0.9216e-3])
+    assert PRESETS["notebook"].recipe.rate_at(4000) == 1e-3
+    rates = [cycle.rate_at(step) for step in range(1000)]
+    assert max(rates) == pytest.approx(0.01, rel=0.01)
+    assert 0 < rates[-1] < rates[0] < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"epochs": 0}, "epochs must be a whole number from 1"),
+        ({"batch_size": 2.5}, "batch size must be a whole number"),
+        ({"learning_rate": float("nan")}, "learning rate must be"),
+        ({"reconstruction_weight": -1}, "reconstruction weight must be"),
+        ({"iterations": 11}, "routing iterations must be"),
+        ({"seed": -1}, "seed must be"),
+        ({"speed": 1}, "no training setting called 'speed'"),
+    ],
+)
+def test_a_value_out_of_range_is_explained(changes, words):
+    with pytest.raises(CapsNetError, match=words):
+        Plan.from_preset("quick", **changes)
