@@ -29,9 +29,11 @@ class Batches:
         batch = self.digits[self._order[position]]
         images, generator = batch.images, self._seeded(_AUGMENTATION, step)
         if recipe.rotation or recipe.zoom or recipe.bend:
-            share = recipe.warp_at(step)
-            degrees, zoom, bend = share * recipe.rotation, share * recipe.zoom, share * recipe.bend
-            images = random_warp(images, generator, degrees=degrees, zoom=zoom, bend=bend)
+            warped = random_warp(
+                images, generator, degrees=recipe.rotation, zoom=recipe.zoom, bend=recipe.bend
+            )
+            count = round(recipe.warped_share_at(step) * len(images))
+            images = torch.cat([warped[:count], images[count:]])
         return random_shift(images, recipe.shift, generator), batch.labels
 
     def _seeded(self, stream: int, number: int) -> torch.Generator:

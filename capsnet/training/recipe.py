@@ -10,7 +10,7 @@ from capsnet.errors import CapsNetError, require_choice, require_range
 
 Schedule = Literal["one-cycle", "exponential", "constant"]
 WARM_UP = 0.15  # the share of a one-cycle run during which the rate rises
-WARP_FADE = 0.3  # the share of a run, at its end, during which warps fade to nothing
+WARP_FADE = 0.3  # the share of a run, at its end, during which ever fewer images are warped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +59,8 @@ class Recipe:
             return self.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
         return self.learning_rate * (0.96 ** (step / 2000) if self.schedule == "exponential" else 1)
 
-    def warp_at(self, step: int) -> float:
-        """The share of rotation, zoom and bend in force: the run ends on digits as they really are."""
+    def warped_share_at(self, step: int) -> float:
+        """The share of a batch that is turned, zoomed and bent: the run ends on digits as they really are."""
         return min(1, (1 - step / self.total_steps) / WARP_FADE)
 
 
