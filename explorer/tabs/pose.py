@@ -1,24 +1,138 @@
 """Pose: sliders over one digit capsule. The decoder itself runs in the browser."""
 
-from capsnet.analysis.pose import FIGURE_4_OFFSETS
-from explorer.context import Context, Json, Tab, rounded
-from explorer.selections import flag, last_class, number, numbers
+from dataclasses import asdict
 
-REACH = 0.3  # of a slider, either side of the encoded value
+import numpy as np
+import torch
+
+from capsnet.analysis.pose import FIGURE_4_OFFSETS, decode_poses
+from capsnet.analysis.pose_change import Change
+from capsnet.analysis.pose_edits import round_trip, unlike_digit
+from capsnet.analysis.pose_shape import PROPERTIES
+from capsnet.analysis.pose_survey import DIGITS_MOVED, FITTED, REACH, PoseSurvey, survey_poses
+from capsnet.data.digits import mnist
+from capsnet.errors import CapsNetError
+from capsnet.pictures import to_bytes
+from capsnet.trace import Array
+from explorer.context import Context, Json, Tab, rounded
+from explorer.selections import choice, flag, last_class, number, numbers
+
+# More than a slider's reach, because an offset may have to undo a morph and the fitted sliders.
+LARGEST_OFFSET = 4
+CAPSULES = numbers(number(0, -20, 20), lambda config: config.classes * config.digit_dim)
 
 NOTES = r"""
 A digit capsule is a vector. Its **length** says how sure the network is that the digit is there; its
 **direction** is the digit's pose: how this one was written. The decoder sees that one capsule and
 nothing of the image, so whatever it draws was in those numbers (Section 4.1 and Figure 2 of the paper).
+Squash keeps every real capsule shorter than 1, so past that length the decoder is drawing something that it
+never saw in training. The grid is the paper's Figure 4.
 
-Nobody told the network what the dimensions should mean, and the same dimension means something else in
-another class. Squash keeps every real capsule shorter than 1, so past that length the decoder is drawing
-something that it never saw in training. The grid is the paper's Figure 4.
+Nobody told the network what the dimensions should mean, so their **names** are measured, for this model and
+this class: each is moved from end to end on real digits, and the decoded pictures are measured for stroke
+thickness, slant, width, height and position. *Mixed* means that no one of these leads clearly, *local* that
+together they explain less than half of the change, and *faint* that little changes at all.
+
+Real handwriting varies along directions that need not be the axes. A **property** slider follows the
+direction in which real digits' poses differ when one measure differs and the others do not.
+A **morph** is the straight line between two digits' capsules.
+
+The **round trip** gives the edited picture back to the network. If the decoder and the network agree on what
+the numbers mean, the edit comes back whole; an edit towards a pose that no real digit has tends to be lost.
 """
 
 
 def view(context: Context) -> Json:
-    return {"v": rounded(context.v, 6), "reach": REACH, "gridOffsets": rounded(FIGURE_4_OFFSETS, 2)}
+    morphing = context.scene["pose_panel"] == "morph" or context.scene["morph"] > 0
+    return {
+        "v": rounded(context.v, 6),
+        "reach": REACH,
+        "gridOffsets": rounded(FIGURE_4_OFFSETS, 2),
+        "fitted": FITTED,
+        "partner": _partner(context) if morphing else None,
+    }
+
+
+def meanings(context: Context) -> Json:
+    """For each class, what its dimensions and its fitted sliders do."""
+    survey = _survey(context)
+    classes = [
+        {
+            "typical": rounded(poses.mean(axis=0)),
+            "dimensions": [
+                _describe(survey.dimension(capsule, index)) | {"usual": rounded(usual, 3)}
+                for index, usual in enumerate(survey.usual_range(capsule))
+            ],
+            "fitted": [_describe(survey.fitted(capsule, name)) for name in FITTED],
+            "directions": rounded(survey.directions[capsule]),
+        }
+        for capsule, poses in enumerate(survey.poses)
+    ]
+    return {"classes": classes, "units": PROPERTIES, "count": survey.poses.shape[1], "moved": DIGITS_MOVED}
+
+
+def real_poses(context: Context) -> Array:
+    """J×D×N: the real digits' values on each slider."""
+    return _survey(context).poses.transpose(0, 2, 1)
+
+
+def encode_again(context: Context) -> Json:
+    network = context.model.network
+    trip = round_trip(network, _capsules(context, "before"), _capsules(context, "after"))
+    prediction = int(np.linalg.norm(trip.v, axis=1).argmax())
+    return {
+        "survived": trip.survived,
+        "strayed": trip.strayed,
+        "found": rounded(trip.found),
+        "prediction": prediction,
+        "pixels": to_bytes(decode_poses(network, trip.v[prediction], prediction)).ravel().tolist(),
+    }
+
+
+def _survey(context: Context) -> PoseSurvey:
+    network = context.model.network
+    arrays = context.measured(
+        "pose-survey", lambda progress: asdict(survey_poses(network, mnist("test"), progress=progress))
+    )
+    return PoseSurvey(**arrays)
+
+
+def _describe(change: Change) -> Json:
+    return {
+        "kind": change.kind,
+        "ranked": change.ranked,
+        "effects": dict(zip(PROPERTIES, rounded(change.effects), strict=True)),
+        "explained": rounded(change.explained, 3),
+        "place": change.place,
+    }
+
+
+def _capsules(context: Context, name: str) -> Array:
+    values = np.array(context.argument(name, CAPSULES), np.float32)
+    if values.size != context.v.size:
+        raise CapsNetError(f"A round trip needs {context.v.size} numbers for {name}.")
+    return values.reshape(context.v.shape)
+
+
+def _partner(context: Context) -> Json:
+    """The test digit at the far end of the morph."""
+    digits, index = mnist("test"), context.scene["morph_to"]
+    if index is None:
+        index = unlike_digit(digits, context.prediction, context.trace.image)
+    label = int(digits.labels[index])
+    with torch.no_grad():
+        v, _ = context.model.network(digits[[index]].images)
+    following = np.roll(digits.labels.numpy(), -index - 1)
+    return {
+        "index": index,
+        "capsule": label,
+        "pose": rounded(v[0, label], 6),
+        "pixels": digits.pixels[index].flatten().tolist(),
+        "nextOfClass": [
+            int(index + 1 + (following == other).argmax()) % len(digits)
+            for other in range(context.config.classes)
+        ],
+    }
 
 
 TAB = Tab(
@@ -26,9 +140,18 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
+        "pose_panel": choice("sliders", "grid", "names", "properties", "morph"),
         "capsule": number(None, 0, last_class, whole=True, per_input=True),
-        "offsets": numbers(number(0, -REACH, REACH), lambda config: config.digit_dim, per_input=True),
         "stretch": flag(per_input=True),
-        "grid": flag(),
+        "offsets": numbers(
+            number(0, -LARGEST_OFFSET, LARGEST_OFFSET), lambda config: config.digit_dim, per_input=True
+        ),
+        "properties": numbers(number(0, -1, 1), len(FITTED), per_input=True),
+        "morph": number(0, 0, 1, per_input=True),
+        "morph_to": number(None, 0, lambda _: len(mnist("test")) - 1, whole=True, per_input=True),
+        "named_class": number(None, 0, last_class, whole=True, per_input=True),
+        "named_dimension": number(None, 1, lambda config: config.digit_dim, whole=True, per_input=True),
+        "round_trip": flag(),
     },
+    questions={"meanings": meanings, "real-poses": real_poses, "round-trip": encode_again},
 )

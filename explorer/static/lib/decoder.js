@@ -31,6 +31,22 @@ export class Decoder {
    */
   decode(pose, capsule) {
     this.code.fill(0).set(pose, this.masked ? capsule * pose.length : 0);
+    return this.#run();
+  }
+
+  /**
+   * @param {ArrayLike<number>} capsules  Every class's, one after another, and already masked.
+   * @returns {Float32Array} Pixels from 0 to 1.
+   */
+  decodeCapsules(capsules) {
+    this.code.fill(0);
+    // A decoder of one capsule gets their sum.
+    for (let index = 0; index < capsules.length; index++)
+      this.code[index % this.code.length] += capsules[index];
+    return this.#run();
+  }
+
+  #run() {
     let values = this.code;
     for (const { weights, biases, output } of this.layers) {
       const floor = values === this.code ? -Infinity : 0; // the ReLU of the layer before

@@ -1,19 +1,32 @@
-/** One dimension of the pose: its slider, the pictures at its two ends, and its row of Figure 4. */
+/** One dimension of the pose: its slider and name, the pictures at its two ends, and its row of Figure 4. */
 
-import { h, icon, setPressed } from "../lib/dom.js";
+import { fill, h, icon, setPressed } from "../lib/dom.js";
 import { clamp, signed } from "../lib/format.js";
-import { digitCanvas } from "../lib/pixels.js";
+import { capsulesOf, withEntry } from "./edit.js";
+import { createHill } from "./hill.js";
+import { pictureButton } from "./thumbnails.js";
+import { createTrack } from "./track.js";
+import { account, label } from "./wording.js";
+
+/** @import {Origin} from "./edit.js" */
+/** @import {Survey} from "./survey.js" */
 
 const STEP = 0.005;
 
 /**
  * @param {number} index
  * @param {{reach: number, gridOffsets: number[]}} sizes
- * @param {{move: (offset: number) => void, moveAlone: (offset: number) => void, sweep: () => void}} actions
+ * @param {object} actions
+ * @param {(offset: number) => void} actions.move
+ * @param {(offset: number) => void} actions.moveAlone
+ * @param {() => void} actions.sweep
+ * @param {() => void} actions.explain
  */
 export function createDimension(index, { reach, gridOffsets }, actions) {
   const number = index + 1;
-  let centre = Number.NaN;
+  /** @type {Origin} */
+  let origin;
+  let centre = 0;
   let shownOffset = Number.NaN;
 
   /**
@@ -22,26 +35,22 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
    * @param {boolean} focusable
    */
   function picture(offset, action, focusable) {
-    const canvas = digitCanvas("");
     const name = `Offset ${signed(offset)} in dimension ${number}`;
-    const attributes = {
-      "aria-label": name,
-      title: name,
-      tabindex: focusable ? 0 : -1,
-      onclick: () => action(offset),
-    };
-    return { canvas, offset, dimension: index, button: h("button.picture", attributes, canvas) };
+    return { offset, ...pictureButton(name, () => action(offset), focusable) };
   }
 
   const ends = [-reach, reach].map((offset) => picture(offset, actions.move, false));
   const cells = gridOffsets.map((offset) => picture(offset, actions.moveAlone, true));
-  const slider = h("input", {
-    type: "range",
+  const track = createTrack({
     step: STEP,
     "aria-label": `Dimension ${number}`,
-    oninput: () => actions.move(clamp(Number((slider.valueAsNumber - centre).toFixed(3)), -reach, reach)),
+    oninput: () => actions.move(Number((track.input.valueAsNumber - centre).toFixed(3))),
     ondblclick: () => actions.move(0),
   });
+  const hill = createHill();
+  const returned = h("span.returned", { hidden: true });
+  track.element.prepend(hill.element, returned);
+  const name = h("button.name", { onclick: actions.explain });
   const value = h("span.value");
   const tool = (/** @type {string} */ verb, /** @type {any} */ picture, /** @type {() => void} */ onclick) =>
     h("button.tool", { "aria-label": `${verb} dimension ${number}`, title: verb, onclick }, icon(picture));
@@ -50,8 +59,8 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
     "div.dimension",
     {},
     h("div.end", {}, ends[0].button),
-    h("div.heading", {}, h("strong", {}, number), value, reset, tool("Sweep", "play", actions.sweep)),
-    h("div.track", {}, slider),
+    h("div.heading", {}, h("span.number", {}, number), name, reset, tool("Sweep", "play", actions.sweep)),
+    h("div.scale", {}, track.element, value),
     h("div.end", {}, ends[1].button),
     h(
       "div.cells",
@@ -62,26 +71,50 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
 
   return {
     element,
-    /** @param {boolean} asGrid */
-    thumbnails: (asGrid) => (asGrid ? [...cells] : [...ends]),
     /**
-     * @param {number} encoded
-     * @param {number} offset
+     * @param {Origin} given
+     * @param {Survey | null} survey
+     */
+    start(given, survey) {
+      origin = given;
+      centre = Number(origin.encoded[index].toFixed(3)); // so that the slider's steps land on it
+      shownOffset = Number.NaN;
+      track.input.min = (centre - reach).toFixed(3);
+      track.input.max = (centre + reach).toFixed(3);
+      hill.show(survey?.realValues(origin.capsule, index) ?? [], centre - reach, centre + reach);
+      const change = survey?.classes[origin.capsule].dimensions[index];
+      const [word, detail] = change ? label(change, survey) : ["", ""];
+      fill(name, h(change?.kind === "single" ? "b" : "span", {}, word), ` ${detail}`);
+      name.hidden = !change;
+      name.title = change ? account(change, survey) : "";
+      track.input.setAttribute("aria-description", name.textContent.trim());
+    },
+    /** @param {boolean} asGrid */
+    thumbnails: (asGrid) =>
+      (asGrid ? cells : ends).map(({ canvas, offset }) => ({
+        canvas,
+        capsules: capsulesOf(origin, { offsets: withEntry([], index, offset) }),
+      })),
+    /**
+     * @param {number} offset  Beyond the slider's reach, its thumb waits at the end.
      * @param {boolean} sweeping
      */
-    show(encoded, offset, sweeping) {
+    show(offset, sweeping) {
       element.classList.toggle("sweeping", sweeping);
-      const rounded = Number(encoded.toFixed(3)); // so that the slider's steps land on it
-      if (rounded === centre && offset === shownOffset) return;
-      [centre, shownOffset] = [rounded, offset];
-      slider.min = (centre - reach).toFixed(3);
-      slider.max = (centre + reach).toFixed(3);
-      slider.value = (centre + offset).toFixed(3);
-      element.style.setProperty("--offset", offset / reach);
-      element.classList.toggle("moved", offset !== 0);
-      value.textContent = signed(encoded + offset);
-      reset.disabled = offset === 0;
-      for (const cell of cells) setPressed(cell.button, offset !== 0 && cell.offset === offset);
+      if (offset === shownOffset) return;
+      shownOffset = offset;
+      const moved = Math.abs(offset) > STEP / 10;
+      track.input.value = (centre + offset).toFixed(3);
+      track.fillTo(offset / reach);
+      element.classList.toggle("moved", moved);
+      value.textContent = signed(origin.encoded[index] + offset);
+      reset.disabled = !moved;
+      for (const cell of cells) setPressed(cell.button, moved && cell.offset === offset);
+    },
+    /** @param {number | null} offset  What came back from the round trip. */
+    markReturned(offset) {
+      returned.hidden = offset === null;
+      if (offset !== null) returned.style.setProperty("--at", clamp(offset / reach, -1, 1));
     },
   };
 }

@@ -1,49 +1,52 @@
-/** Swinging dimensions to and fro, one after another, without changing what the user has set. */
+/** Swinging sliders to and fro, one after another, without changing what the user has set. */
 
 import { prefersStillness } from "../lib/dom.js";
+
+/** @typedef {(phase: number) => void} Swing  Shows one moment of a slider's swing, from 0 to 1. */
 
 const SWING_MS = 2400;
 
 /**
- * @param {object} pose
- * @param {() => number} pose.reach
- * @param {(dimension: number | null, offset: number) => void} pose.show  Null when the sweep is over.
- * @param {(playing: boolean) => void} pose.onChange
- * @returns {{toggle: (dimensions: number[]) => void, stop: () => void}}
+ * @param {number} phase
+ * @returns {number} From the middle to 1, to −1 and back; in jumps for those who want no motion.
  */
-export function createSweep({ reach, show, onChange }) {
+export function swingAt(phase) {
+  const position = Math.sin(2 * Math.PI * phase);
+  return prefersStillness() ? Math.round(position) : position;
+}
+
+/**
+ * @param {(playing: boolean) => void} onChange
+ */
+export function createSweep(onChange) {
   let frame = 0;
-  /** @type {number[]} */
-  let playing = [];
-  onChange(false);
+  /** @type {string | null} */
+  let playing = null;
 
   function stop() {
-    if (playing.length === 0) return;
+    if (playing === null) return;
     cancelAnimationFrame(frame);
-    playing = [];
-    show(null, 0);
+    playing = null;
     onChange(false);
   }
 
-  /** @param {number[]} dimensions */
-  function toggle(dimensions) {
-    const onlyStop = playing.length > 0 && (dimensions.length > 1 || String(dimensions) === String(playing));
-    stop();
-    if (onlyStop) return;
-    playing = dimensions;
+  /**
+   * @param {string} name  Asking again for the one that is playing stops it.
+   * @param {Swing[]} swings
+   */
+  function toggle(name, swings) {
+    if (playing === name) return stop();
+    cancelAnimationFrame(frame);
+    playing = name;
     onChange(true);
     const started = performance.now();
     const advance = () => {
-      const swings = (performance.now() - started) / SWING_MS;
-      const position = Math.sin(2 * Math.PI * swings);
-      show(
-        dimensions[Math.floor(swings) % dimensions.length],
-        reach() * (prefersStillness() ? Math.round(position) : position),
-      );
+      const done = (performance.now() - started) / SWING_MS;
+      swings[Math.floor(done) % swings.length](done % 1);
       frame = requestAnimationFrame(advance);
     };
     advance();
   }
 
-  return { toggle, stop };
+  return { toggle, stop, isPlaying: () => playing !== null };
 }

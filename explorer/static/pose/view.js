@@ -2,16 +2,22 @@
 
 import { decoderFor } from "../lib/decoder.js";
 import { fill, h, icon, range, setPressed } from "../lib/dom.js";
-import { digitCanvas, paintDigit } from "../lib/pixels.js";
 import { createDimension } from "./dimension.js";
-import { createSweep } from "./sweep.js";
+import { totalOffsets, UNEDITED, withEntry } from "./edit.js";
+import { createMorph } from "./morph.js";
+import { createNames } from "./names.js";
+import { createPanels } from "./panels.js";
+import { createProperties } from "./properties.js";
+import { createResult, PRESENT } from "./result.js";
+import { createRoundTrip } from "./round-trip.js";
+import { createSurveyor } from "./survey.js";
+import { createSweep, swingAt } from "./sweep.js";
+import { createPainter } from "./thumbnails.js";
 
 /** @import {Decoder} from "../lib/decoder.js" */
-/** @import {Data, Host, View} from "../lib/types.js" */
-
-const PRESENT = 0.9; // the length that training gives the capsule of a digit that is there
-const SHORT = 0.5;
-const FRAME_BUDGET_MS = 8; // for thumbnails, so that a drag stays smooth while they fill in
+/** @import {Data, Host, Scene, View} from "../lib/types.js" */
+/** @import {Edit, Origin} from "./edit.js" */
+/** @import {Swing} from "./sweep.js" */
 
 /**
  * @param {HTMLElement} element
@@ -23,183 +29,188 @@ export function mount(element, host) {
   let data;
   /** @type {Decoder} */
   let decoder;
-  let capsule = 0;
-  let stretch = false;
-  let grid = false;
-  /** @type {number[]} The pose that the sliders start from. */
-  let encoded = [];
-  /** @type {number[]} */
-  let offsets = [];
+  /** @type {Scene & Edit} The server's, with all that the user has changed since. */
+  let scene;
+  /** @type {Origin} */
+  let origin;
   /** @type {ReturnType<typeof createDimension>[]} */
   let dimensions = [];
-  /** @type {{canvas: HTMLCanvasElement, dimension: number, offset: number}[]} */
-  let unpainted = [];
-  let thumbnailFrame = 0;
+  /** @type {ReturnType<typeof createProperties>} */
+  let properties;
+  /** @type {ReturnType<typeof createMorph>} */
+  let morph;
+  /** @type {ReturnType<typeof createNames>} */
+  let names;
 
-  const input = digitCanvas("Input digit");
-  const decoded = digitCanvas("Decoded digit");
-  const lead = h("p.lead");
-  const caption = h("figcaption");
-  const length = h("strong", { "aria-label": "Capsule length", role: "status", "aria-live": "off" });
-  const warning = h("p.warn", { role: "status" });
-  const stretchBox = h("input", { type: "checkbox", onchange: () => choose(capsule, stretchBox.checked) });
-  const stretchLabel = h("label.group", {}, stretchBox, `Rescale this short capsule to length ${PRESENT}`);
-  const capsules = h("div.capsules", { role: "group", "aria-label": "Capsule to decode" });
-  const sliders = h("div.dimensions");
-  const gridButton = h("button", { onclick: toggleGrid }, "Figure 4 grid");
-  const sweepButton = h("button.primary", { onclick: () => sweep.toggle(range(encoded.length)) });
-  const sweep = createSweep({
-    reach: () => data.view.reach,
-    show(dimension, offset) {
-      draw(dimension === null ? offsets : offsets.with(dimension, offset), dimension);
-    },
-    onChange(playing) {
-      fill(sweepButton, icon(playing ? "pause" : "play"), playing ? "Stop sweep" : "Play sweep");
-    },
+  const panels = createPanels((pose_panel) => open({ pose_panel }));
+  const surveyor = createSurveyor(host, { onProgress: panels.showProgress, onReady: start });
+  const roundTrip = createRoundTrip(host, (found) => {
+    for (const [index, dimension] of dimensions.entries()) dimension.markReturned(found?.[index] ?? null);
   });
-  const resetButton = h(
-    "button",
-    { onclick: () => setOffsets(offsets.map(() => 0)) },
-    icon("reset"),
-    "Reset all",
+  const sweep = createSweep((playing) => {
+    showPlaying(playing);
+    if (playing) roundTrip.forget();
+    else settle();
+  });
+  const sweepButton = h("button.primary", {
+    onclick: () => (sweep.isPlaying() ? sweep.stop() : sweep.toggle("all", swingsOfPanel())),
+  });
+  const tripButton = h("button", { onclick: () => edit({ round_trip: !scene.round_trip }) }, "Round trip");
+  const result = createResult(
+    (capsule, stretch) => {
+      remember({ capsule, stretch, named_class: null, ...UNEDITED });
+      start();
+    },
+    roundTrip,
+    [sweepButton, h("button", { onclick: () => edit(UNEDITED) }, icon("reset"), "Reset all"), tripButton],
   );
+  const controls = h("div.controls");
+  const paint = createPainter(controls);
+  fill(element, panels.header, h("div.columns", {}, result.element, controls));
+  showPlaying(false);
 
-  fill(
-    element,
-    lead,
-    h(
-      "div.columns",
-      {},
-      h(
-        "div.result",
-        {},
-        h(
-          "div.side",
-          {},
-          h("figure", {}, input, h("figcaption", {}, "Input")),
-          h("div.length", {}, "Length ‖v‖", length),
-        ),
-        h("figure", {}, decoded, caption),
-        h("div.remark", {}, warning, stretchLabel),
-        h("div.wide", {}, h("p.soft", {}, "Decode any capsule. Each bar is its length."), capsules),
-        h("div.wide.group", {}, sweepButton, resetButton, gridButton),
-      ),
-      sliders,
-    ),
-  );
+  /** @param {boolean} playing */
+  function showPlaying(playing) {
+    fill(sweepButton, icon(playing ? "pause" : "play"), playing ? "Stop sweep" : "Play sweep");
+  }
+
+  /** @param {Scene} changes */
+  function remember(changes) {
+    scene = { ...scene, ...changes };
+    host.remember(changes);
+  }
 
   /**
-   * @param {number[]} shown  Offsets from the encoded pose.
-   * @param {number | null} [sweeping]
+   * @param {Edit} shown
+   * @param {number | null} [sweeping]  A dimension.
    */
   function draw(shown, sweeping = null) {
-    const pose = encoded.map((value, index) => value + shown[index]);
-    paintDigit(decoded, decoder.decode(pose, capsule), 1);
-    const norm = Math.hypot(...pose);
-    length.textContent = norm.toFixed(2);
-    length.classList.toggle("warn", norm > 1);
-    warning.textContent = norm > 1 ? "Longer than 1: no real capsule is, so the decoder is guessing." : "";
-    stretchLabel.hidden = norm > 1 || data.input.lengths[capsule] >= SHORT;
-    for (const [index, dimension] of dimensions.entries()) {
-      dimension.show(encoded[index], shown[index], index === sweeping);
+    result.show(decoder, shown);
+    for (const [index, offset] of totalOffsets(origin, shown).entries()) {
+      dimensions[index].show(offset, index === sweeping);
     }
+    if (scene.pose_panel === "properties") properties.show(shown);
+    if (scene.pose_panel === "morph") morph.show(shown);
   }
 
-  /** @param {number[]} changed */
-  function setOffsets(changed) {
-    offsets = changed;
-    sweep.stop();
-    draw(offsets);
-    host.remember({ offsets: offsets.some(Boolean) ? offsets : [] });
+  /** Show what the user has set. */
+  function settle() {
+    draw(scene);
+    setPressed(tripButton, scene.round_trip);
+    roundTrip.follow(scene.round_trip ? { data, origin, edit: scene } : null);
   }
 
-  function paintThumbnails() {
-    const deadline = performance.now() + FRAME_BUDGET_MS;
-    while (unpainted.length > 0 && performance.now() < deadline) {
-      const { canvas, dimension, offset } = unpainted.shift();
-      paintDigit(canvas, decoder.decode(encoded.with(dimension, encoded[dimension] + offset), capsule), 1);
-    }
-    sliders.setAttribute("aria-busy", String(unpainted.length > 0));
-    if (unpainted.length > 0) thumbnailFrame = requestAnimationFrame(paintThumbnails);
-  }
-
-  function layOut() {
-    setPressed(gridButton, grid);
-    sliders.classList.toggle("as-grid", grid);
-    lead.textContent = grid
-      ? `Each row moves one dimension alone, from ${data.view.gridOffsets[0].toFixed(2).replace("-", "−")} to +${data.view.gridOffsets.at(-1)}. Click a picture to set the sliders to it.`
-      : `These ${encoded.length} numbers are all that the decoder knows of the digit. Drag one, and see what it means.`;
-    unpainted = dimensions.flatMap((dimension) => dimension.thumbnails(grid));
-    cancelAnimationFrame(thumbnailFrame);
-    sliders.setAttribute("aria-busy", "true");
-    thumbnailFrame = requestAnimationFrame(paintThumbnails);
-  }
-
-  function toggleGrid() {
-    grid = !grid;
-    host.remember({ grid });
-    layOut();
-  }
-
-  function showCapsule() {
-    const pose = data.view.v[capsule];
-    const scale = stretch ? PRESENT / (Math.hypot(...pose) || 1) : 1;
-    encoded = pose.map((value) => value * scale);
-    stretchBox.checked = stretch;
-    caption.textContent = `Decoded from capsule ${data.model.classNames[capsule]}${stretch ? ", rescaled" : ""}`;
-    for (const [index, button] of [...capsules.children].entries()) {
-      setPressed(button, index === capsule);
-      button.style.setProperty("--length", data.input.lengths[index]);
-      button.title = `Length ${data.input.lengths[index].toFixed(3)}`;
-    }
-    layOut();
-    draw(offsets);
+  /** @param {Scene} changes */
+  function edit(changes) {
+    remember(changes);
+    if (sweep.isPlaying()) sweep.stop();
+    else settle();
   }
 
   /**
-   * @param {number} chosen
-   * @param {boolean} rescaled
+   * @param {number} index
+   * @param {number} offset
+   * @returns {number[]} The offsets that put one slider there, whatever else has moved it.
    */
-  function choose(chosen, rescaled) {
-    capsule = chosen;
-    stretch = rescaled && data.input.lengths[chosen] < SHORT;
-    offsets = offsets.map(() => 0);
-    host.remember({ capsule, stretch, offsets: [] });
-    showCapsule();
+  function offsetsFor(index, offset) {
+    return withEntry(scene.offsets, index, offset - totalOffsets(origin, { ...scene, offsets: [] })[index]);
+  }
+
+  /**
+   * @param {number} index
+   * @returns {Swing}
+   */
+  function swingOfDimension(index) {
+    return (phase) => draw({ ...scene, offsets: offsetsFor(index, data.view.reach * swingAt(phase)) }, index);
+  }
+
+  /** @returns {Swing[]} */
+  function swingsOfPanel() {
+    if (scene.pose_panel === "morph")
+      return [(phase) => draw({ ...scene, morph: (1 + swingAt(phase - 0.25)) / 2 })];
+    if (scene.pose_panel !== "properties") return range(dimensions.length).map(swingOfDimension);
+    return range(data.view.fitted.length).map(
+      (slider) => (phase) =>
+        draw({ ...scene, properties: withEntry(scene.properties, slider, swingAt(phase)) }),
+    );
+  }
+
+  /** @param {Scene} changes  To the panel, or to the name that is explained. */
+  function open(changes) {
+    sweep.stop();
+    remember(changes);
+    start();
+    if (scene.pose_panel === "morph" && !data.view.partner) host.change({});
+  }
+
+  /** Lay out all that does not depend on the edit. */
+  function start() {
+    const panel = scene.pose_panel;
+    const survey = surveyor.of(data);
+    const capsule = scene.capsule ?? data.input.prediction;
+    const pose = data.view.v[capsule];
+    const scale = scene.stretch ? PRESENT / (Math.hypot(...pose) || 1) : 1;
+    origin = {
+      classes: data.view.v.length,
+      capsule,
+      encoded: pose.map((value) => value * scale),
+      directions: survey?.classes[capsule].directions ?? [],
+      partner: data.view.partner,
+    };
+    controls.dataset.panel = panel;
+    panels.show(panel, data, survey, capsule);
+    result.start(origin, data, scene.stretch);
+    for (const dimension of dimensions) dimension.start(origin, survey);
+    if (panel === "properties") properties.start(origin, survey);
+    if (panel === "morph") morph.start(origin, data);
+    if (panel === "names") {
+      names.start(survey, scene.named_class ?? capsule, scene.named_dimension && scene.named_dimension - 1);
+    }
+    const own = { properties, morph, names }[panel];
+    paint(decoder, own?.thumbnails() ?? dimensions.flatMap((one) => one.thumbnails(panel === "grid")));
+    if (!sweep.isPlaying()) settle();
   }
 
   function buildControls() {
-    fill(
-      capsules,
-      data.model.classNames.map((name, index) =>
-        h("button", { "aria-label": `Decode capsule ${name}`, onclick: () => choose(index, stretch) }, name),
-      ),
-    );
+    /** @param {import("./names.js").Cell} cell */
+    const explain = ({ capsule, dimension }) => {
+      open({ pose_panel: "names", named_class: capsule, named_dimension: dimension + 1 });
+      names.focus();
+    };
     dimensions = range(data.model.config.digit_dim).map((index) =>
       createDimension(index, data.view, {
-        move: (offset) => setOffsets(offsets.with(index, offset)),
-        moveAlone: (offset) => setOffsets(offsets.map((_, other) => (other === index ? offset : 0))),
-        sweep: () => sweep.toggle([index]),
+        move: (offset) => edit({ offsets: offsetsFor(index, offset) }),
+        moveAlone: (offset) => edit({ ...UNEDITED, offsets: withEntry([], index, offset) }),
+        sweep: () => sweep.toggle(`dimension ${index}`, [swingOfDimension(index)]),
+        explain: () => explain({ capsule: origin.capsule, dimension: index }),
       }),
     );
-    fill(
-      sliders,
+    properties = createProperties(data.view.fitted, (slider, amount) =>
+      edit({ properties: withEntry(scene.properties, slider, amount) }),
+    );
+    morph = createMorph(host, data.model.classNames, (share) => edit({ morph: share }));
+    names = createNames(data.model, data.view.reach, explain);
+    const sliders = h(
+      "div.dimensions",
+      {},
       dimensions.map((dimension) => dimension.element),
     );
+    fill(controls, properties.element, morph.element, names.element, sliders, panels.legend);
   }
 
   return {
     prepare: ({ model }) => decoderFor(host, model),
     show(shown, prepared) {
       const isNewModel = shown.model.weights !== data?.model.weights;
-      [data, decoder] = [shown, prepared];
+      if (isNewModel) sweep.stop();
+      [data, decoder, scene] = [shown, prepared, shown.scene];
       if (isNewModel) buildControls();
-      ({ stretch, grid } = data.scene);
-      capsule = data.scene.capsule ?? data.input.prediction;
-      offsets = dimensions.map((_, index) => data.scene.offsets[index] ?? 0);
-      paintDigit(input, data.input.pixels);
-      showCapsule();
+      start();
+      surveyor.follow(data);
     },
-    hide: sweep.stop,
+    hide() {
+      sweep.stop();
+      surveyor.follow(null);
+    },
   };
 }

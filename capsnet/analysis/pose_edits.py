@@ -1,0 +1,81 @@
+"""Edited capsules: the morph between two digits, and whether the network sees an edit that it is shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from capsnet.data.digits import Digits
+from capsnet.errors import CapsNetError
+from capsnet.model import CapsNet
+from capsnet.trace import Array
+
+__all__ = ["RoundTrip", "decode_capsules", "masked", "morph", "round_trip", "unlike_digit"]
+
+CANDIDATES = 12  # few, so that the least alike is still an ordinary digit
+
+
+def masked(v: Array, capsule: int) -> Array:
+    """The digit capsules `v` (J×D) with all but one zeroed, as the decoder gets them."""
+    return v * (np.arange(len(v)) == capsule)[:, None]
+
+
+@torch.no_grad()
+def decode_capsules(model: CapsNet, capsules: ArrayLike) -> Array:
+    """Pictures (…×H×W) of capsules (…×J×D) that are already masked, so that several may be on at once."""
+    *shape, classes, dim = np.shape(capsules)
+    flat = torch.tensor(np.asarray(capsules, np.float32), device=model.W.device).reshape(-1, classes, dim)
+    code = flat.flatten(1) if model.config.decoder_input == "masked" else flat.sum(dim=1)
+    return model.decoder(code).cpu().numpy().reshape(*shape, *[model.config.image_size] * 2)
+
+
+def morph(model: CapsNet, start: Array, end: Array, shares: ArrayLike) -> Array:
+    """Pictures (…×H×W) at `shares` of the straight way between two sets of `masked` capsules.
+
+    Within a class the pose moves. Between classes one capsule fades as the other grows.
+    """
+    return decode_capsules(model, start + np.asarray(shares)[..., None, None] * (end - start))
+
+
+def unlike_digit(digits: Digits, label: int, image: Array) -> int:
+    """Something worth morphing `image` into: of the first few digits of `label`, the least like it."""
+    candidates = (digits.labels == label).nonzero()[:CANDIDATES, 0]
+    distances = ((digits[candidates].images[:, 0].cpu().numpy() - image) ** 2).sum(axis=(1, 2))
+    return int(candidates[distances.argmax()])
+
+
+@dataclass(frozen=True, eq=False)
+class RoundTrip:
+    asked: Array  # J×D: the edit
+    found: Array  # J×D: how the capsules of the edited picture differ from those of the unedited picture
+    v: Array  # J×D: the capsules of the edited picture
+
+    @property
+    def survived(self) -> float | None:
+        """The part of `found` along the edit: 1 for all of it, 0 for none. None if nothing was edited."""
+        size = float((self.asked**2).sum())
+        return float((self.found * self.asked).sum()) / size if size else None
+
+    @property
+    def strayed(self) -> float | None:
+        """The part of `found` across the edit, in the edited capsules, as a share of the edit's length."""
+        if self.survived is None:
+            return None
+        across = (self.found - self.survived * self.asked)[self.asked.any(axis=1)]
+        return float(np.linalg.norm(across) / np.linalg.norm(self.asked))
+
+
+@torch.no_grad()
+def round_trip(model: CapsNet, before: ArrayLike, after: ArrayLike) -> RoundTrip:
+    """Decode `masked` capsules before and after an edit, and encode both pictures again.
+
+    Even an unedited pose comes back a little changed, and that must not count for or against the edit.
+    """
+    classes, dim = model.config.classes, model.config.digit_dim
+    if not np.shape(before) == np.shape(after) == (classes, dim):
+        raise CapsNetError(f"A round trip needs {classes} capsules of {dim} numbers, before and after.")
+    both = np.array([before, after], np.float32)
+    pictures = torch.tensor(decode_capsules(model, both), device=model.W.device)
+    unedited, edited = model(pictures[:, None])[0].cpu().numpy()
+    return RoundTrip(asked=both[1] - both[0], found=edited - unedited, v=edited)

@@ -1,0 +1,88 @@
+"""What each dimension of each digit capsule means in one model, measured on a sample of real digits."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from capsnet.analysis.evaluation import Progress, evaluate_with
+from capsnet.analysis.pose import decode_poses
+from capsnet.analysis.pose_change import STOPS, Change, measure_change
+from capsnet.analysis.pose_shape import PROPERTIES, TINY, measure_shape
+from capsnet.data.digits import Digits
+from capsnet.errors import CapsNetError, require_range
+from capsnet.fast import accelerate
+from capsnet.model import CapsNet
+from capsnet.trace import Array
+
+__all__ = ["FITTED", "REACH", "PoseSurvey", "fit_directions", "survey_poses"]
+
+REACH = 0.3  # of a slider, either side of the encoded value
+FITTED = ("thickness", "slant", "width")
+FITTED_REACH = 2  # standard deviations of the property, either way
+RIDGE = 0.03  # keeps a fit sane where properties go together, as thickness and width do in a 1
+DIGITS_PER_CLASS = 128
+DIGITS_MOVED = 10  # of those, how many each slider is tried on
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PoseSurvey:
+    """J classes, N real digits of each, D dimensions, F fitted properties."""
+
+    poses: Array  # J×N×D: each real digit's own capsule
+    directions: Array  # J×F×D: the move from the middle of a fitted slider to its upper end
+    # The fields of a `Change`, for each class's D dimensions and then its F fitted sliders.
+    effects: Array  # J×(D+F)×6
+    shares: Array  # J×(D+F)×6
+    explained: Array  # J×(D+F)
+    size: Array  # J×(D+F)
+    focus: Array  # J×(D+F)×2
+
+    def usual_range(self, capsule: int) -> Array:
+        """D×2: on each dimension, nine real digits in ten lie between these values."""
+        return np.percentile(self.poses[capsule], [5, 95], axis=0).T
+
+    def dimension(self, capsule: int, index: int) -> Change:
+        """What dimension `index` does, from −`REACH` to +`REACH` about a real digit's value."""
+        return Change(**{field.name: getattr(self, field.name)[capsule, index] for field in fields(Change)})
+
+    def fitted(self, capsule: int, name: str) -> Change:
+        """What the slider fitted to one of `FITTED` really does, side effects included."""
+        return self.dimension(capsule, self.poses.shape[-1] + FITTED.index(name))
+
+
+def survey_poses(
+    model: CapsNet, digits: Digits, *, per_class: int = DIGITS_PER_CLASS, progress: Progress | None = None
+) -> PoseSurvey:
+    """Measure `model` on the first `per_class` of `digits` with each label."""
+    require_range("The number of digits of each class", per_class, 1, len(digits), whole=True)
+    network, classes = accelerate(model), model.config.classes
+    rows = []
+    for capsule in range(classes):
+        chosen = (digits.labels == capsule).nonzero()[:per_class, 0]
+        if len(chosen) < per_class:
+            raise CapsNetError(f"Class {capsule} has only {len(chosen)} of the {per_class} digits needed.")
+        poses = evaluate_with(network, digits[chosen].to(model.W.device)).v[:, capsule]
+        rows.append(_survey_class(model, digits[chosen], poses, capsule))
+        if progress:
+            progress((capsule + 1) / classes)
+    return PoseSurvey(**{name: np.array([row[name] for row in rows], np.float32) for name in rows[0]})
+
+
+def fit_directions(poses: Array, shapes: Array) -> Array:
+    """For each of `FITTED`, the move (F×D) that raises it by two standard deviations and holds the rest.
+
+    Real digits' poses (N×D) are regressed on their shapes (N×6), so the move is one that real digits make.
+    """
+    scores = (shapes - shapes.mean(axis=0)) / (shapes.std(axis=0) + TINY)
+    gram = scores.T @ scores + RIDGE * len(poses) * np.eye(len(PROPERTIES), dtype=np.float32)
+    slopes = np.linalg.solve(gram, scores.T @ (poses - poses.mean(axis=0)))  # 6×D
+    return FITTED_REACH * slopes[[list(PROPERTIES).index(name) for name in FITTED]]
+
+
+def _survey_class(model: CapsNet, digits: Digits, poses: Array, capsule: int) -> dict[str, Array]:
+    directions = fit_directions(poses, measure_shape(digits.images[:, 0].cpu().numpy()))
+    moves = np.concatenate([REACH * np.eye(poses.shape[1]), directions])
+    moved = poses[:DIGITS_MOVED, None] + moves[:, None, None] * STOPS[:, None]  # sliders×digits×stops×D
+    changes = [measure_change(pictures) for pictures in decode_poses(model, moved, capsule)]
+    found = {field.name: np.array([getattr(one, field.name) for one in changes]) for field in fields(Change)}
+    return {"poses": poses, "directions": directions, **found}
