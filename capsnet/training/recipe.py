@@ -72,6 +72,7 @@ class Preset:
 
 
 _TUNED = Recipe(schedule="one-cycle", detach=True, reconstruction_weight=0.005)
+_SHIPPED = replace(_TUNED, weight_decay=0.05, shift=2, rotation=12.0, zoom=0.12, bend=1.5)
 
 PRESETS = {
     "quick": Preset(
@@ -82,12 +83,12 @@ PRESETS = {
     "classroom": Preset(
         summary="the recipe of the shipped classroom model",
         config=CapsNetConfig(channels=64, primary_types=8),
-        recipe=replace(_TUNED, epochs=30, learning_rate=0.008, shift=2),
+        recipe=replace(_SHIPPED, epochs=20, learning_rate=0.008),
     ),
     "full": Preset(
         summary="the paper's network, with the recipe of the shipped full model",
         config=CapsNetConfig(),
-        recipe=replace(_TUNED, epochs=30, learning_rate=0.002, shift=2),
+        recipe=replace(_SHIPPED, epochs=25, learning_rate=0.004),
     ),
     "paper": Preset(
         summary="the paper's network and the authors' recipe",
