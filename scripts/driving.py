@@ -5,15 +5,17 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Playwright, ViewportSize, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright, ViewportSize, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECTOR: ViewportSize = {"width": 1280, "height": 720}
+QUIET_SECONDS = 1.5
 BROWSER_SETTING = "CAPSNET_BROWSER"
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
@@ -52,6 +54,14 @@ def chromium() -> Iterator[Browser]:
             yield browser
         finally:
             browser.close()
+
+
+def wait_until_quiet(page: Page) -> None:
+    """Wait for any measurement to end: while one is under way, the page keeps asking about it."""
+    requested = [time.monotonic()]
+    page.on("request", lambda _: requested.append(time.monotonic()))
+    while time.monotonic() - requested[-1] < QUIET_SECONDS:
+        page.wait_for_timeout(250)
 
 
 def _find_browser(playwright: Playwright) -> str:

@@ -1,0 +1,96 @@
+"""How fast the app starts, answers and animates, with server and browser on this machine.
+
+python -m benchmarks.app [MODEL ...]
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import Browser, Locator, Page
+
+from scripts.driving import PROJECTOR, RunningApp, chromium, running_app, wait_until_quiet
+
+PROBES = Path(__file__).with_name("probes.js")
+INPUTS = 40
+DRAG_MOVES = 120
+Row = tuple[str, str]
+
+
+def open_page(browser: Browser, app: RunningApp, link: str) -> Page:
+    """A page with an empty cache, once its tab has drawn the input."""
+    page = browser.new_page(viewport=PROJECTOR)
+    page.add_init_script(path=PROBES)
+    page.goto(f"{app.url}?{link}", wait_until="commit")
+    page.wait_for_function("probes.inputPixels()", polling=20)
+    return page
+
+
+def spread(milliseconds: list[float]) -> str:
+    high = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
+    return f"{statistics.median(milliseconds):.0f} ({high:.0f})"
+
+
+def new_inputs(page: Page, first: int) -> str:
+    return spread([page.evaluate("index => probes.timeNewInput(index)", first + n) for n in range(INPUTS)])
+
+
+def drag(page: Page, slider: Locator) -> Iterator[Row]:
+    requests: list[str] = []
+    box = slider.bounding_box()
+    assert box
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.on("request", lambda request: requests.append(request.url))
+    page.evaluate("probes.watchDrag()")
+    for move in range(DRAG_MOVES):
+        page.mouse.move(box["x"] + box["width"] * (0.1 + 0.02 * abs(move % 80 - 40)), box["y"] + 10)
+    yield "Pose: drag to pixel, ms", spread(page.evaluate("probes.dragDelays"))
+    yield "Pose: requests during the drag", str(len(requests))
+    page.mouse.up()
+    yield "Pose: dragging, frames/s", f"{slider.evaluate('slider => probes.swing(slider)'):.0f}"
+
+
+def measure(browser: Browser, model: str, runs_dir: Path) -> Iterator[Row]:
+    started = time.perf_counter()
+    with running_app(runs_dir) as app:
+        page = open_page(browser, app, f"model={model}")
+        yield "start to a usable page, s", f"{time.perf_counter() - started:.1f}"
+        wait_until_quiet(page)
+        yield from drag(page, page.get_by_role("slider", name="Dimension 1").first)
+        yield "Pose: new input, ms", new_inputs(page, 100)
+
+        page.get_by_role("tab", name="Routing").click()
+        wait_until_quiet(page)
+        yield "Routing: new input, ms", new_inputs(page, 200)
+        scrubber = page.get_by_label("Routing iteration", exact=True)
+        yield "Routing: scrubbing, frames/s", f"{scrubber.evaluate('slider => probes.swing(slider)'):.0f}"
+
+        page.request.post(f"{app.url}explorer/api/training/start", data={"preset": "full"})
+        while not (runs_dir / "full-1" / "resume.safetensors").exists():
+            time.sleep(0.5)
+        yield "Routing: new input while `full` trains, ms", new_inputs(page, 300)
+        page.get_by_role("tab", name="Pose").click()
+        wait_until_quiet(page)
+        yield "Pose: new input while `full` trains, ms", new_inputs(page, 400)
+        page.close()
+
+
+def main() -> None:
+    models = sys.argv[1:] or ["classroom", "full"]
+    columns = []
+    with chromium() as browser:
+        for model in models:
+            with tempfile.TemporaryDirectory() as runs_dir:
+                columns.append(dict(measure(browser, model, Path(runs_dir))))
+    print("| median (95th percentile) |", " | ".join(models), "|")
+    print("| --- " * (len(models) + 1) + "|")
+    for name in columns[0]:
+        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+
+
+if __name__ == "__main__":
+    main()
