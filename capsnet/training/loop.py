@@ -85,8 +85,6 @@ class _Run:
         if folder.resume_file.exists():
             self.state.restore(folder.resume_file)
         self.counters = self.state.counters
-        if engine != "auto":
-            self.counters.engine = engine
         self.network = accelerate(self.state.model, self.counters.engine)
         self.shared_network = team.wrap(self.network)
 

@@ -24,6 +24,7 @@ class Counters:
     # Rounding depends on the engine and the thread count, so a resumed run keeps both.
     engine: Engine
     threads: int
+    device: str
     step: int = 0
     images: int = 0
     seconds: float = 0.0
@@ -37,7 +38,10 @@ class TrainingState:
             torch.default_generator.manual_seed(plan.seed)
             self.model = CapsNet(plan.config).to(device)
         self.optimiser = make_optimiser(self.model, plan.recipe)
-        self.counters = Counters(engine=choose_engine(self.model, engine), threads=torch.get_num_threads())
+        self.counters = Counters(
+            engine=choose_engine(self.model, engine), threads=torch.get_num_threads(), device=device.type
+        )
+        self._engine_was_named = engine != "auto"
         self.unlogged = torch.zeros(3, device=device)  # each step's report, summed over its images
 
     def save(self, path: Path) -> None:
@@ -61,7 +65,10 @@ class TrainingState:
                 names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118 (not a dict)
                 return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
 
-            self.counters = Counters(**json.loads(file.metadata()["counters"]))
+            saved = Counters(**json.loads(file.metadata()["counters"]))
+            if self._engine_was_named or saved.device != self.counters.device:
+                saved.engine, saved.device = self.counters.engine, self.counters.device
+            self.counters = saved
             self.model.load_state_dict(under("model."))
             self.unlogged.copy_(file.get_tensor("unlogged"))
             if self.counters.step:
