@@ -27,6 +27,10 @@ def create_api(services: Services) -> FastAPI:
     def explain(_: Request, error: CapsNetError) -> Response:
         return JSONResponse({"error": str(error)}, 400)
 
+    @api.exception_handler(OSError)
+    def explain_disk(_: Request, error: OSError) -> Response:
+        return JSONResponse({"error": f"The explorer could not use one of its files: {error.strerror}."}, 500)
+
     @api.exception_handler(Pending)
     def report_progress(_: Request, pending: Pending) -> Response:
         return JSONResponse({"progress": pending.share}, 202)

@@ -133,7 +133,7 @@ def test_ctrl_c_then_kill_then_resume_ends_with_the_unbroken_weights(tmp_path):
 
 
 def test_two_processes_under_torchrun_match_one(command, tmp_path):
-    # An odd batch splits unevenly. Adam turns rounding in a near-zero gradient into a step, so steps are small.
+    # An odd batch splits unevenly. Adam turns rounding in a tiny gradient into a step, so steps are small.
     flags = [
         *TINY,
         "--steps",

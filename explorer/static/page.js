@@ -28,6 +28,8 @@ const panels = new Map();
 const views = new Map();
 /** @type {View | null} */
 let shownView = null;
+/** Ends the wait for a panel that Gradio will now not make. */
+let tabLeft = Promise.withResolvers();
 
 /**
  * @param {Scene} values
@@ -95,15 +97,20 @@ const refresh = latestOnly(
   (error) => host.notify(error),
 );
 
-/** Ends the wait for a panel that Gradio will now not make. */
-let tabLeft = Promise.withResolvers();
-
 /**
  * @param {Scene} changes
  * @returns {Scene} Those that a view may show with an answer that was asked for before them.
  */
 function remembered(changes) {
-  return ["model", "index", "drawing"].some((name) => name in changes) ? {} : changes;
+  return changesSubject(changes) ? {} : changes;
+}
+
+/**
+ * @param {Scene} changes
+ * @returns {boolean} Whether they choose a model or an input.
+ */
+function changesSubject(changes) {
+  return ["model", "index", "drawing"].some((name) => name in changes);
 }
 
 /** @param {Scene} changes */
@@ -115,7 +122,7 @@ function record(changes) {
 /** @type {Host} */
 const host = {
   change(changes) {
-    if (["model", "index", "drawing"].some((name) => name in changes)) {
+    if (changesSubject(changes)) {
       record(Object.fromEntries(setup.perInput.map((name) => [name, setup.defaults[name]])));
     }
     if ("index" in changes) record({ drawing: null });
@@ -127,7 +134,7 @@ const host = {
       tabLeft = Promise.withResolvers();
     }
     record(changes);
-    bar.notify(null);
+    if (Object.keys(changes).length > 0) bar.notify(null);
     refresh();
   },
   remember(changes) {

@@ -33,6 +33,8 @@ import { createStatus, isLive } from "./status.js";
 const LIVE_POLL_MS = 700;
 const IDLE_POLL_MS = 2500;
 const OVERLAID_BY_DEFAULT = 2;
+// Runs do not depend on the model in the bar, whose weights may be replaced at any moment.
+const ANY_MODEL = { model: null, weights: null };
 
 /**
  * @param {HTMLElement} element
@@ -51,6 +53,7 @@ export function mount(element, host) {
   let timer = 0;
   let visible = false;
   let failure = false;
+  let knownModels = "";
 
   /**
    * @param {string} action
@@ -108,18 +111,15 @@ export function mount(element, host) {
     if (histories.get(id)?.version !== version) {
       histories.set(id, {
         version,
-        history: await host.ask(data, "training/history", { of: id, ...anyModel }),
+        history: await host.ask(data, "training/history", { of: id, ...ANY_MODEL }),
       });
     }
     return histories.get(id).history;
   }
 
-  // Runs do not depend on the model in the bar, whose weights may be replaced at any moment.
-  const anyModel = { model: null, weights: null };
-
   async function update() {
     /** @type {{runs: Run[]}} */
-    const { runs } = await host.ask(data, "training/runs", anyModel);
+    const { runs } = await host.ask(data, "training/runs", ANY_MODEL);
     const run = runs.find(({ id }) => id === chosen) ?? runs.find(isLive) ?? runs[0];
     const earlier = runs.slice(runs.indexOf(run) + 1).filter(({ state }) => state !== "shipped");
     const usual = earlier.slice(0, OVERLAID_BY_DEFAULT);
@@ -134,6 +134,9 @@ export function mount(element, host) {
     list.show(runs, drawn);
     snapshots.show(run.id, history.snapshots);
     charts.show(drawn, [history, ...others]);
+    const models = String(runs.filter((one) => one.hasModel).map((one) => [one.id, isLive(one)]));
+    if (knownModels && models !== knownModels) host.change({}); // so that the bar lists them as they now are
+    knownModels = models;
     schedule(runs.some(isLive) ? LIVE_POLL_MS : IDLE_POLL_MS);
   }
 
