@@ -21,6 +21,10 @@ from capsnet.model import CapsNet
 FORMAT = "capsnet-checkpoint"
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"  # a run folder's checkpoint
+KINDS = {
+    "capsnet": "a capsule network (for capsnet.load)",
+    "fragments": "a fragment autoencoder (for capsnet.fragments.load)",
+}
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the shipped models inside the package; a checkout keeps them beside it.
@@ -40,12 +44,13 @@ class ModelInfo:
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED_DIR.glob("*.safetensors"))
+    """The shipped capsule networks."""
+    return sorted(name for name, path in _shipped_files().items() if not _is_of_another_kind(path))
 
 
 def locate(model: str | PathLike[str]) -> Path:
     """The file behind a shipped name, a file's path or a run folder's path."""
-    if model in shipped_names():
+    if model in _shipped_files():
         return SHIPPED_DIR / f"{model}.safetensors"
     path = Path(model).expanduser()
     if path.is_dir():
@@ -60,18 +65,23 @@ def locate(model: str | PathLike[str]) -> Path:
 
 def save(model: CapsNet, path: str | PathLike[str], info: ModelInfo | None = None) -> None:
     """Write `model` with float16 weights, replacing `path` atomically."""
+    described = asdict(info or ModelInfo(config=model.config))
+    described |= {"config": asdict(model.config), "input_size": [model.config.image_size] * 2}
+    write_checkpoint(model, Path(path), "capsnet", described)
+
+
+def write_checkpoint(model: torch.nn.Module, path: Path, kind: str, described: dict[str, Any]) -> None:
+    """What `save` does, for a model of any of the `KINDS`."""
     tensors = {
         name: t.detach().to("cpu", torch.float16).contiguous() for name, t in model.state_dict().items()
     }
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise CapsNetError("The weights are NaN or too large for float16, so they were not saved.")
-    described = asdict(info or ModelInfo(config=model.config))
-    described |= {"config": asdict(model.config), "input_size": [model.config.image_size] * 2}
     metadata = {
         key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()
     }
-    metadata |= {"format": FORMAT, "format_version": str(FORMAT_VERSION), "kind": "capsnet"}
-    write_atomically(Path(path), safetensors.torch.save(tensors, metadata))
+    metadata |= {"format": FORMAT, "format_version": str(FORMAT_VERSION), "kind": kind}
+    write_atomically(path, safetensors.torch.save(tensors, metadata))
 
 
 def load(model: str | PathLike[str]) -> CapsNet:
@@ -89,8 +99,7 @@ def load_with_info(model: str | PathLike[str]) -> tuple[CapsNet, ModelInfo]:
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
             network = CapsNet(info.config)
         network.load_state_dict(tensors)
-    if not all(weight.isfinite().all() for weight in network.parameters()):
-        raise CapsNetError(f"{path} is damaged: some of its weights are not numbers.")
+    require_finite(path, network)
     return network.eval(), info
 
 
@@ -111,7 +120,7 @@ def weights_hash(model: CapsNet) -> str:
 
 @contextmanager
 def open_tensors(path: Path, expected_format: str, newest_version: int) -> Iterator[Any]:
-    """Open one of our safetensors files. Whatever is wrong with it, in the block too, becomes one sentence."""
+    """Open one of our safetensors files. Any fault in it, met in the block too, becomes one sentence."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -136,13 +145,36 @@ def require_known_version(path: Path, version: int, newest: int) -> None:
         )
 
 
+def require_kind(path: Path, metadata: dict[str, str], kind: str) -> None:
+    if (found := metadata["kind"]) != kind:
+        raise CapsNetError(
+            f"{path} holds {KINDS.get(found, f'a model of kind {found!r}')}, not {KINDS[kind]}."
+        )
+
+
+def require_finite(path: Path, model: torch.nn.Module) -> None:
+    if not all(weight.isfinite().all() for weight in model.parameters()):
+        raise CapsNetError(f"{path} is damaged: some of its weights are not numbers.")
+
+
 def config_from_json(fields: dict[str, Any]) -> CapsNetConfig:
     return CapsNetConfig(**{**fields, "decoder_hidden": tuple(fields["decoder_hidden"])})
 
 
+def _shipped_files() -> dict[str, Path]:
+    return {path.stem: path for path in SHIPPED_DIR.glob("*.safetensors")}
+
+
+def _is_of_another_kind(path: Path) -> bool:
+    try:
+        with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+            return file.metadata()["kind"] != "capsnet"
+    except CapsNetError:
+        return False  # it stays listed, so that choosing it says what is wrong with it
+
+
 def _parse_info(path: Path, metadata: dict[str, str]) -> ModelInfo:
-    if metadata["kind"] != "capsnet":
-        raise CapsNetError(f"{path} holds a model of kind {metadata['kind']!r}, not a capsule network.")
+    require_kind(path, metadata, "capsnet")
     return ModelInfo(
         config=config_from_json(json.loads(metadata["config"])),
         dataset=metadata["dataset"],
