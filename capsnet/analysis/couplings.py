@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from capsnet.config import CapsNetConfig
 from capsnet.trace import Array, Trace
 
+__all__ = ["activities", "coupling_maps", "most_active", "movement"]
+
 
 def activities(trace: Trace) -> Array:
     """‖u_i‖ of each primary capsule."""
@@ -19,6 +21,11 @@ def most_active(trace: Trace, iteration: int, count: int) -> NDArray[np.int64]:
     """
     added = np.einsum("ij,ijd,jd->ij", trace.c[iteration - 1], trace.u_hat, trace.v[iteration - 1])
     return np.argsort(-added.max(axis=1), kind="stable")[:count]
+
+
+def movement(c: Array) -> Array:
+    """For couplings …×I×J: how much of each capsule's one unit has left the equal shares (…×I, 0 to 1)."""
+    return np.abs(c - np.float32(1 / c.shape[-1])).sum(axis=-1) / 2
 
 
 def coupling_maps(trace: Trace, config: CapsNetConfig) -> Array:

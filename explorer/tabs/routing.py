@@ -1,11 +1,26 @@
-"""Routing: the coupling coefficients of every pass."""
+"""Routing: the couplings of every pass, and the views (lenses) that say why they move."""
 
-from capsnet.analysis.couplings import activities, coupling_maps, most_active
+from functools import lru_cache
+
+import numpy as np
+
+from capsnet.analysis.couplings import activities, coupling_maps, most_active, movement
+from capsnet.analysis.evaluation import Progress
+from capsnet.analysis.rerouting import RULES, decode_passes, erase, reroute
+from capsnet.analysis.routing_survey import RoutingSurvey, survey_routing
+from capsnet.analysis.votes import VotePlane, agreements, by_place, shares, top_voters, vote_plane
 from capsnet.config import MAX_ITERATIONS
+from capsnet.data.digits import mnist
+from capsnet.trace import Array, Trace
 from explorer.context import Context, Json, Tab, rounded
-from explorer.selections import flag, number
+from explorer.measurements import Arrays
+from explorer.selections import choice, last_class, number, numbers
 
+LENSES = ("flow", "heatmap", "procedure", "votes", "capsule", "decided", "rules", "inputs")
 CAPSULES_SHOWN = 12
+VOTERS_LISTED = 7
+INPUTS_OFFERED = 8  # of each kind
+FIRST_LINE = 0.25  # Procedure 1's line 2, on a clock that gives each line a quarter of an iteration
 
 NOTES = r"""
 Each primary capsule *i* looks at one patch of the image, and votes for what each digit capsule *j*
@@ -20,24 +35,182 @@ Where its vote agrees with the outcome, its coupling grows, and so its vote coun
 are those of the most active capsules, the ones that add most to a digit capsule; the maps and the heatmap
 include them all.
 
+**Votes** shows two of a vote's dimensions, so two dots may be further apart than they look. Its horizontal
+axis is the outcome's own direction, so even a rival's votes lean a little to the right.
+
+**Who decided** splits the length of the sum exactly: a vote's share is its coupling times its extent along
+the sum. A share is not the effect of removing that capsule, because the others are then routed differently.
+
+**Does it matter?** changes the rule in a network whose weights were trained with dynamic routing. A network
+trained with another rule would adapt to it.
+
 Motion between two whole iterations is only animation; printed numbers are always those of a whole one.
 """
+
+_erased = lru_cache(maxsize=4)(erase)  # dragging the silencer does not run the convolutions again
+
+
+def _settled(context: Context) -> int:
+    """The pass that scales and rankings refer to: the model's last, but nothing moves before the second."""
+    return max(2, context.config.iterations)
+
+
+def _towards(context: Context) -> int:
+    chosen = context.scene["towards"]
+    return context.prediction if chosen is None else chosen
+
+
+def _rival(context: Context) -> int:
+    chosen = context.scene["rival"]
+    runner_up = int(np.argsort(-context.lengths, kind="stable")[1])
+    return runner_up if chosen in (None, context.prediction) else chosen
+
+
+def _moved(context: Context) -> Array:
+    return movement(context.trace.c[_settled(context) - 1])
 
 
 def view(context: Context) -> Json:
     trace = context.trace
     shown = most_active(trace, context.config.iterations, CAPSULES_SHOWN)
-    return {"lengths": rounded(trace.lengths), "shown": shown.tolist()}
+    return {
+        "lens": context.scene["lens"],
+        "lengths": rounded(trace.lengths),
+        "shown": shown.tolist(),
+        "settled": _settled(context),
+    }
 
+
+def capsule(context: Context) -> Json:
+    """All that routing does with one primary capsule: the chosen one, or else the one that changed most."""
+    trace, moved = context.trace, _moved(context)
+    i = int(moved.argmax()) if context.scene["voter"] is None else context.scene["voter"]
+    arrays = {"u": trace.u[i], "votes": trace.u_hat[i], "b": trace.b[:, i], "c": trace.c[:, i], "v": trace.v}
+    arrays |= {"agreements": agreements(trace)[:, i], "shares": shares(trace)[:, i], "moved": moved}
+    arrays |= {
+        "sums": np.linalg.norm(trace.s, axis=-1),
+        "voteLengths": np.linalg.norm(trace.u_hat[i], axis=-1),
+    }
+    chosen = {"i": i, "j": _towards(context), "rank": 1 + int((moved > moved[i]).sum())}
+    return chosen | {name: rounded(array, 6) for name, array in arrays.items()}
+
+
+def _planes(context: Context) -> dict[int, VotePlane]:
+    pair = (context.prediction, _rival(context))
+    return {j: vote_plane(context.trace, j, context.config.iterations) for j in pair}
+
+
+def vote_sums(context: Context) -> Json:
+    lengths = np.linalg.norm(context.trace.s, axis=-1)
+    planes = _planes(context).items()
+    return {"planes": [{"j": j, "s": rounded(p.s), "lengths": rounded(lengths[:, j])} for j, p in planes]}
+
+
+def decided(context: Context) -> Json:
+    """The shares of one digit capsule, after erasing and then silencing the original winner's top voters."""
+    scene, config, j = context.scene, context.config, _towards(context)
+    trace = (
+        _erased(context.model.network, context.trace, scene["erased"]) if scene["erased"] else context.trace
+    )
+    silenced = top_voters(trace, context.prediction, config.iterations)[: scene["silenced"]].tolist()
+    trace = reroute(trace, silenced=silenced) if silenced else trace
+    parts = shares(trace)[:, :, j]  # R×I
+    listed = top_voters(trace, j, config.iterations)
+    listed = listed[~np.isin(listed, silenced)][:VOTERS_LISTED]
+    untouched = shares(context.trace)[config.iterations - 1, :, context.prediction]
+    return {
+        "j": j,
+        "silenced": silenced,
+        "lengths": rounded(trace.lengths),
+        "places": rounded(by_place(parts, config).sum(axis=1).reshape(len(parts), -1)),
+        "largestTypes": np.abs(by_place(parts[config.iterations - 1], config))
+        .argmax(axis=0)
+        .ravel()
+        .tolist(),
+        "listed": listed.tolist(),
+        "shares": rounded(parts[:, listed]),
+        "support": rounded(parts.clip(min=0).sum(axis=1)),
+        "opposition": rounded(parts.clip(max=0).sum(axis=1)),
+        # Scales come from the untouched digit, so that they hold still while it is changed.
+        "largestShare": float(untouched.max()),
+        "largestPlace": float(np.abs(by_place(untouched, config).sum(axis=0)).max()),
+    }
+
+
+def _under_rule(context: Context) -> Trace:
+    return reroute(context.trace, rule=context.scene["rule"])
+
+
+def rule(context: Context) -> Json:
+    trace = _under_rule(context)
+    return {
+        "rule": context.scene["rule"],
+        "lengths": trace.lengths.tolist(),  # unrounded, because the wrong axis makes them tiny
+        "ranges": np.stack([trace.c.min(axis=(1, 2)), trace.c.max(axis=(1, 2))], axis=1).tolist(),
+    }
+
+
+def _offered(found: RoutingSurvey) -> dict[str, list[int]]:
+    ranked = {"flips": found.flips(), "closest": found.closest_calls(), "moved": found.largest_movements()}
+    return {kind: indices[:INPUTS_OFFERED].tolist() for kind, indices in ranked.items()}
+
+
+def survey(context: Context) -> Json:
+    """The one pass over the test set, which serves both the rules' scores and the inputs worth seeing."""
+    network, digits = context.model.network, mnist("test")
+
+    def measure(progress: Progress) -> Arrays:
+        found = survey_routing(network, digits, progress=progress)
+        offered = [index for indices in _offered(found).values() for index in indices]
+        courses = network.trace(digits[offered].images, MAX_ITERATIONS).lengths
+        return {"lengths": found.lengths, "moved": found.moved, "courses": courses}
+
+    arrays = context.measured("routing-rules", measure)
+    found = RoutingSurvey(digits.labels.numpy(), arrays["lengths"], arrays["moved"])
+    courses = iter(arrays["courses"])
+
+    def describe(index: int) -> Json:
+        return {
+            "index": index,
+            "label": int(found.labels[index]),
+            "pixels": digits.pixels[index].flatten().tolist(),
+            "lengths": rounded(next(courses)),
+            "moved": rounded(found.moved[index]),
+        }
+
+    return {
+        "scores": {name: found.score(name)._asdict() for name in RULES},
+        "flips": len(found.flips()),
+        "inputs": {kind: [describe(index) for index in indices] for kind, indices in _offered(found).items()},
+    }
+
+
+_PIXEL = number(0, 0, lambda config: config.image_size**2 - 1, whole=True)
 
 TAB = Tab(
     title="Routing",
     notes=NOTES,
     view=view,
-    selections={"iteration": number(None, 1, MAX_ITERATIONS), "heatmap": flag()},
+    selections={
+        "lens": choice(*LENSES),
+        "iteration": number(None, FIRST_LINE, MAX_ITERATIONS),
+        "voter": number(None, 0, lambda config: config.primary_capsules - 1, whole=True, per_input=True),
+        "towards": number(None, 0, last_class, whole=True, per_input=True),
+        "rival": number(None, 0, last_class, whole=True, per_input=True),
+        "silenced": number(0, 0, lambda config: config.primary_capsules, whole=True, per_input=True),
+        "erased": numbers(_PIXEL, lambda config: config.image_size**2, per_input=True),
+        "rule": choice(*RULES),
+    },
     questions={
         "c": lambda context: context.trace.c,
         "activities": lambda context: activities(context.trace),
         "maps": lambda context: coupling_maps(context.trace, context.config),
+        "capsule": capsule,
+        "votes": lambda context: np.stack([plane.votes for plane in _planes(context).values()]),
+        "vote-sums": vote_sums,
+        "decided": decided,
+        "rule": rule,
+        "decoded": lambda context: decode_passes(context.model.network, _under_rule(context)),
+        "survey": survey,
     },
 )

@@ -3,18 +3,36 @@
 import { fill, h, icon, prefersStillness, range } from "../lib/dom.js";
 import { clamp } from "../lib/format.js";
 
-const PASS_MS = 1100;
+/**
+ * @typedef {object} Pace  How a lens walks along the clock.
+ * @property {number} stride  Of one step, in iterations. The clock starts one stride after 0.
+ * @property {number} milliseconds  That playback spends on a step.
+ * @property {number} [opening]  The time shown until the user moves it; by default the trained iteration.
+ */
+
+/** @type {Pace} */
+const BY_ITERATION = { stride: 1, milliseconds: 1100 };
 const STEP_MS = 500;
-const MOVING_SHARE = 0.75; // of a pass's time; for the rest, playback stays on the whole iteration
+const MOVING_SHARE = 0.75; // of a step's time; for the rest, playback stays on the step
+
+/**
+ * @param {number} time
+ * @param {number} stride
+ * @returns {number} The step whose numbers are printed at this time.
+ */
+export function nearestStep(time, stride) {
+  return Math.round(time / stride) * stride;
+}
 
 /**
  * @param {object} listeners
- * @param {(time: number) => void} listeners.onTick  The time runs from 1, and is whole at each pass.
+ * @param {(time: number) => void} listeners.onTick  The time is whole at the end of each pass.
  * @param {(time: number) => void} listeners.onRest  The user left it here.
  */
 export function createClock({ onTick, onRest }) {
   let time = 1;
   let passes = 0;
+  let pace = BY_ITERATION;
   let target = 1;
   let frame = 0;
   let playing = false;
@@ -27,7 +45,6 @@ export function createClock({ onTick, onRest }) {
   const ticks = h("div.ticks", { "aria-hidden": "true" });
   const scrubber = h("input", {
     type: "range",
-    min: 1,
     step: 0.01,
     "aria-label": "Routing iteration",
     oninput: () => rest(scrubber.valueAsNumber),
@@ -49,9 +66,10 @@ export function createClock({ onTick, onRest }) {
 
   /** @param {number} now */
   function show(now) {
-    time = now;
+    time = Math.max(pace.stride, now); // a glide may have begun at a finer pace
     scrubber.value = time;
-    counter.textContent = Math.round(time);
+    const iteration = String(Math.round(nearestStep(time, pace.stride)));
+    if (counter.textContent !== iteration) counter.textContent = iteration;
     onTick(time);
   }
 
@@ -84,9 +102,23 @@ export function createClock({ onTick, onRest }) {
     frame = requestAnimationFrame(advance);
   }
 
+  /**
+   * @param {number} from
+   * @param {number} direction
+   * @returns {number} The next whole step that way.
+   */
+  function neighbour(from, direction) {
+    const steps = from / pace.stride;
+    return clamp(
+      (direction > 0 ? Math.floor(steps) + 1 : Math.ceil(steps) - 1) * pace.stride,
+      pace.stride,
+      passes,
+    );
+  }
+
   function playOn() {
     if (time >= passes) rest(passes);
-    else glide(Math.floor(time) + 1, PASS_MS, playOn);
+    else glide(neighbour(time, 1), pace.milliseconds, playOn);
   }
 
   function toggle() {
@@ -95,14 +127,13 @@ export function createClock({ onTick, onRest }) {
     // The tab opens on the finished picture; the first Play tells the story from its start.
     if (!untouched && time < passes) return playOn();
     untouched = false;
-    show(1);
-    glide(1, PASS_MS, playOn);
+    show(pace.stride);
+    glide(pace.stride, pace.milliseconds, playOn);
   }
 
   /** @param {number} direction */
   function step(direction) {
-    const from = playing ? time : target; // quick clicks add up
-    const to = clamp(direction > 0 ? Math.floor(from) + 1 : Math.ceil(from) - 1, 1, passes);
+    const to = neighbour(playing ? time : target, direction); // quick clicks add up
     showPlaying(false);
     glide(to, STEP_MS, () => rest(to));
   }
@@ -122,10 +153,12 @@ export function createClock({ onTick, onRest }) {
      * @param {number} count  Of passes.
      * @param {number} trainedWith
      * @param {number | null} linked  The scene's iteration.
+     * @param {Pace} [wanted]
      */
-    set(count, trainedWith, linked) {
-      passes = count;
-      scrubber.max = count;
+    set(count, trainedWith, linked, wanted = BY_ITERATION) {
+      [passes, pace] = [count, wanted];
+      Object.assign(scrubber, { min: pace.stride, max: count });
+      ticks.style.setProperty("--before-first", (1 - pace.stride) / (count - pace.stride));
       const tick = (/** @type {number} */ pass) =>
         pass === trainedWith
           ? h("span.trained", {}, h("span", {}, `trained with ${pass}`))
@@ -134,7 +167,10 @@ export function createClock({ onTick, onRest }) {
         ticks,
         range(count).map((index) => tick(index + 1)),
       );
-      if (!frame) [time, target, untouched] = [linked ?? trainedWith, linked ?? trainedWith, linked === null];
+      if (!frame) {
+        time = target = Math.max(pace.stride, linked ?? pace.opening ?? trainedWith);
+        untouched = linked === null;
+      }
       show(time);
     },
   };

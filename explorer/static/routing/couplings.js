@@ -12,8 +12,27 @@ const SMALLEST_SPAN = 0.02; // of a colour scale, in doublings: below it there i
  * @param {ArrayLike<number>} values
  * @returns {number}
  */
-function largest(values) {
+export function largest(values) {
   return Array.prototype.reduce.call(values, (most, value) => Math.max(most, value), -Infinity);
+}
+
+/**
+ * @param {number[]} values
+ * @returns {number} The position of the largest.
+ */
+export function argmax(values) {
+  return values.indexOf(largest(values));
+}
+
+/**
+ * @param {number[][]} rows  One for each pass.
+ * @param {number} time  A pass, from 1, or a moment between two. Before the first pass, all is zero.
+ * @param {number} position  Within a row.
+ * @returns {number}
+ */
+export function valueAt(rows, time, position) {
+  const before = rows[Math.floor(time) - 1]?.[position] ?? 0;
+  return before + (time % 1) * ((rows[Math.ceil(time) - 1]?.[position] ?? 0) - before);
 }
 
 export class Couplings {
@@ -32,10 +51,13 @@ export class Couplings {
     this.classes = this.config.classes;
     this.passes = view.lengths.length;
     this.even = 1 / this.classes;
-    this.arrays = { c, maps, lengths: view.lengths.flat() };
+    /** @type {number[][]} Pass by class. */
+    this.lengths = view.lengths;
+    this.arrays = { c, maps };
 
-    // Scales are set by the pass that the model was trained to stop at, and then held.
-    const settled = Math.max(2, this.config.iterations);
+    const { settled } = view;
+    /** @type {number} Scales are set by this pass, where the model was trained to stop, and then held. */
+    this.settled = settled;
     const span = (/** @type {number} */ most) => Math.max(SMALLEST_SPAN, Math.log2(most / this.even));
     const strongest = largest(this.shown.flatMap((i) => this.row(settled, i)));
     this.flowSpan = span(strongest);
@@ -50,7 +72,7 @@ export class Couplings {
   }
 
   /**
-   * @param {"c" | "maps" | "lengths"} name
+   * @param {"c" | "maps"} name
    * @param {number} pass  From 1.
    * @returns {ArrayLike<number>}
    */
@@ -78,7 +100,7 @@ export class Couplings {
   row = (time, i) => range(this.classes).map((j) => this.c(time, i, j));
 
   /** @type {(time: number, j: number) => number} */
-  length = (time, j) => this.between(this.arrays.lengths, time, j);
+  length = (time, j) => valueAt(this.lengths, time, j);
 
   /** @type {(time: number, j: number, place: number) => number} */
   map = (time, j, place) => this.between(this.arrays.maps, time, j * this.config.grid ** 2 + place);
@@ -90,6 +112,16 @@ export class Couplings {
    */
   tone(c, span) {
     return Math.log2(c / this.even) / span;
+  }
+
+  /**
+   * @param {number} place
+   * @param {number} j
+   * @returns {number} The primary capsule there that couples most to `j`.
+   */
+  keenestAt(place, j) {
+    const there = range(this.config.primary_types).map((type) => type * this.config.grid ** 2 + place);
+    return there[argmax(there.map((i) => this.c(this.settled, i, j)))];
   }
 
   /**

@@ -1,8 +1,9 @@
 /** The words and true numbers that go with the pictures. */
 
 import { h, range } from "../lib/dom.js";
+import { argmax } from "./couplings.js";
 
-/** @import {Frame} from "./view.js" */
+/** @import {Frame} from "./types.js" */
 
 /**
  * @param {Frame} frame  One with a focus.
@@ -11,9 +12,9 @@ import { h, range } from "../lib/dom.js";
 export function describeFocus({ couplings, time, focus: { i, j, place } }) {
   const pass = Math.round(time);
   const { names, config } = couplings;
-  const history = (/** @type {(pass: number) => number} */ valueAt) =>
+  const history = (/** @type {(pass: number) => number} */ read) =>
     `Iteration${pass > 1 ? `s 1 to ${pass}` : " 1"}: ${range(pass)
-      .map((index) => valueAt(index + 1).toFixed(2))
+      .map((index) => read(index + 1).toFixed(3))
       .join(" → ")}`;
   if (place !== undefined) {
     const { row, column } = couplings.place(place);
@@ -28,7 +29,7 @@ export function describeFocus({ couplings, time, focus: { i, j, place } }) {
     return [h("strong", {}, title), history((at) => couplings.length(at, j))];
   }
   const shares = couplings.row(pass, i);
-  const target = j ?? shares.indexOf(Math.max(...shares));
+  const target = j ?? argmax(shares);
   const { type, row, column } = couplings.place(i);
   return [
     h("strong", {}, `Primary capsule ${i} to digit ${names[target]}: c = ${shares[target].toFixed(3)}`),
@@ -38,37 +39,40 @@ export function describeFocus({ couplings, time, focus: { i, j, place } }) {
 }
 
 /**
- * @param {Frame} frame
- * @param {boolean} heatmap
- * @returns {Node[]}
+ * @param {string} low
+ * @param {string} high
+ * @returns {HTMLElement}
  */
-export function describeScales({ couplings, time }, heatmap) {
-  const { even, emphasis, names, winner } = couplings;
+export function describeRange(low, high) {
+  if (low === high) return h("p", {}, "Every coupling is now ", h("strong", {}, low), ".");
+  return h("p", {}, "Couplings now run from ", h("strong", {}, low), " to ", h("strong", {}, high), ".");
+}
+
+/**
+ * @param {Frame} frame
+ * @returns {HTMLElement} The true range of the couplings, however they are drawn.
+ */
+export function describeCouplings({ couplings, time }) {
   const all = couplings.ofPass("c", Math.round(time)).sort();
-  const span = heatmap ? couplings.heatSpan : couplings.mapSpan;
+  return describeRange(all[0].toFixed(3), all.at(-1).toFixed(3));
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} span  In doublings, either side of an equal share.
+ * @param {string} where
+ * @returns {HTMLElement[]}
+ */
+export function describeColours({ couplings }, span, where) {
   const ends = [-span, 0, span].map((doublings) =>
-    h("span", {}, (even * 2 ** doublings).toFixed(span < 0.5 ? 3 : 2)),
+    h("span", {}, (couplings.even * 2 ** doublings).toFixed(span < 0.5 ? 3 : 2)),
   );
-  const widths =
-    emphasis > 1
-      ? `Widths are exaggerated: they follow c to the power ${emphasis}.`
-      : "A ribbon's width is its coupling c.";
   return [
-    h(
-      "p",
-      {},
-      "Couplings now run from ",
-      h("strong", {}, all[0].toFixed(3)),
-      " to ",
-      h("strong", {}, all.at(-1).toFixed(3)),
-      ".",
-    ),
-    !heatmap && h("p.soft", {}, `${widths} The number by each patch is its true c to ${names[winner]}.`),
-    h("div.scale", {}, h("div.ramp"), h("div.ends", {}, ends)),
+    h("div", {}, h("div.ramp"), h("div.ends", {}, ends)),
     h(
       "p.soft",
       {},
-      `In the ${heatmap ? "heatmap" : "maps"}, `,
+      `${where}, `,
       h("b.gain", {}, "orange"),
       " is above an equal share and ",
       h("b.loss", {}, "violet"),

@@ -1,9 +1,9 @@
 /** The column of digit capsules, each with a bar for its length, at the right of a diagram. */
 
-import { font } from "../lib/canvas.js";
-import { css } from "../lib/theme.js";
+import { font } from "../../lib/canvas.js";
+import { css } from "../../lib/theme.js";
 
-/** @import {Frame} from "./view.js" */
+/** @import {Frame} from "../types.js" */
 
 export const HEIGHT = 490;
 export const HEADING = 26;

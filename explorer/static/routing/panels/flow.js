@@ -1,14 +1,14 @@
 /** Couplings as ribbons, from the most active primary capsules to the digit capsules. */
 
-import { font, Stage } from "../lib/canvas.js";
-import { range } from "../lib/dom.js";
-import { css, diverging } from "../lib/theme.js";
+import { font, Stage } from "../../lib/canvas.js";
+import { range } from "../../lib/dom.js";
+import { css, diverging } from "../../lib/theme.js";
 import { DIGITS_WIDTH, drawDigits, drawHeading, HEADING, HEIGHT, rowAt, rowMiddle } from "./digits.js";
 
-/** @import {Focus, Frame, Panel} from "./view.js" */
+/** @import {Focus, Frame, Panel} from "../types.js" */
 
 const WIDTH = 670;
-const START = 92; // where ribbons leave their primary capsules
+const START = 96; // where ribbons leave their primary capsules
 const END = WIDTH - DIGITS_WIDTH;
 const FULL_WIDTH = 26; // of a ribbon whose coupling is 1
 const MOUTH = 34; // the height over which ribbons arrive at a digit capsule
@@ -77,6 +77,7 @@ function drawPrimaries(pen, frame) {
     `The ${shown.length} most active of ${couplings.count.toLocaleString("en")} primary capsules`,
     0,
   );
+  const digits = couplings.emphasis > 1 ? 3 : 2; // where the picture exaggerates, the small truth needs more
   const side = Math.min(44, (HEIGHT - HEADING) / shown.length - 3);
   for (const [row, i] of shown.entries()) {
     const { x, y } = couplings.place(i);
@@ -89,7 +90,7 @@ function drawPrimaries(pen, frame) {
     });
     pen.strokeRect(...box);
     Object.assign(pen, { font: font(17), textAlign: "left", fillStyle: css(colours.ink) });
-    pen.fillText(couplings.c(Math.round(time), i, winner).toFixed(2), 0, middle + 1);
+    pen.fillText(couplings.c(Math.round(time), i, winner).toFixed(digits), 0, middle + 1, box[0] - 3);
   }
 }
 

@@ -1,12 +1,12 @@
 /** For each digit capsule, a map of where in the image its couplings come from. */
 
-import { font, Stage } from "../lib/canvas.js";
-import { range } from "../lib/dom.js";
-import { paintColours } from "../lib/pixels.js";
-import { css, diverging } from "../lib/theme.js";
+import { font, Stage } from "../../lib/canvas.js";
+import { range } from "../../lib/dom.js";
+import { paintColours } from "../../lib/pixels.js";
+import { css, diverging } from "../../lib/theme.js";
 import { drawHeading, HEADING, HEIGHT } from "./digits.js";
 
-/** @import {Panel} from "./view.js" */
+/** @import {Panel} from "../types.js" */
 
 const WIDTH = 330;
 const LABEL = 20; // the room for a class's name, left of its map

@@ -1,11 +1,11 @@
 /** Every coupling at once: a column for each primary capsule, a row for each digit capsule. */
 
-import { Stage } from "../lib/canvas.js";
-import { paintColours } from "../lib/pixels.js";
-import { css, diverging } from "../lib/theme.js";
+import { Stage } from "../../lib/canvas.js";
+import { paintColours } from "../../lib/pixels.js";
+import { css, diverging } from "../../lib/theme.js";
 import { DIGITS_WIDTH, drawDigits, drawHeading, HEADING, HEIGHT, rowAt } from "./digits.js";
 
-/** @import {Panel} from "./view.js" */
+/** @import {Panel} from "../types.js" */
 
 const WIDTH = 1020;
 const MAP_WIDTH = WIDTH - DIGITS_WIDTH - 6;
@@ -46,7 +46,10 @@ export function createHeatmap(redraw) {
     focusAt(event, { couplings }) {
       const { x, y } = stage.locate(event);
       const j = rowAt(y, couplings.classes);
-      return j < 0 ? null : { i: couplings.sorted[Math.floor((x / MAP_WIDTH) * couplings.count)], j };
+      if (j < 0) return null;
+      return x >= MAP_WIDTH
+        ? { j }
+        : { i: couplings.sorted[Math.floor((x / MAP_WIDTH) * couplings.count)], j };
     },
     stops: ({ couplings }) => couplings.sorted.map((i) => ({ i })),
   };

@@ -1,0 +1,79 @@
+"""Routing one image again with something changed: the rule for the couplings, the voters, or the pixels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from capsnet.analysis.pose import decode_poses
+from capsnet.errors import require_choice, require_range
+from capsnet.model import CapsNet
+from capsnet.routing import route
+from capsnet.trace import Array, Trace
+
+__all__ = ["RULES", "decode_passes", "erase", "reroute"]
+
+SHUFFLE_SEED = 0
+
+
+def couple_dynamically(b: Tensor) -> Tensor:
+    """Eq. 3, as in `capsnet.routing.couple`. PyTorch is much quicker at it with the long axis last."""
+    return b.mT.softmax(dim=1).mT
+
+
+def couple_uniformly(b: Tensor) -> Tensor:
+    """No routing: every c_ij stays at 1/J."""
+    return torch.full_like(b, 1 / b.shape[2])
+
+
+def couple_shuffled(b: Tensor) -> Tensor:
+    """Each primary capsule is given the couplings that another has earned; always the same other."""
+    others = torch.randperm(b.shape[1], generator=torch.Generator().manual_seed(SHUFFLE_SEED))
+    return couple_dynamically(b).mT.index_select(2, others.to(b.device)).mT
+
+
+def couple_on_wrong_axis(b: Tensor) -> Tensor:
+    """A common bug: the softmax runs over the primary capsules i, so a capsule's c_ij no longer sum to 1."""
+    return b.mT.softmax(dim=2).mT
+
+
+# What may stand in for Eq. 3: each turns logits (B×I×J) into couplings.
+RULES: dict[str, Callable[[Tensor], Tensor]] = {
+    "dynamic": couple_dynamically,
+    "uniform": couple_uniformly,
+    "shuffled": couple_shuffled,
+    "wrong-axis": couple_on_wrong_axis,
+}
+
+
+def reroute(trace: Trace, *, rule: str = "dynamic", silenced: Sequence[int] = ()) -> Trace:
+    """One image's trace, routed again by one of `RULES`, with the `silenced` primary capsules set to zero."""
+    require_choice("The rule", rule, tuple(RULES))
+    speaks = _all_but("A silenced capsule", silenced, len(trace.u))
+    u, u_hat = trace.u * speaks[:, None], trace.u_hat * speaks[:, None, None]
+    passes = route(torch.from_numpy(u_hat)[None], len(trace.c), coupling=RULES[rule])
+    b, c, s, v = (torch.cat(steps).numpy() for steps in zip(*passes, strict=True))
+    return replace(trace, u=u, u_hat=u_hat, b=b, c=c, s=s, v=v)
+
+
+def erase(model: CapsNet, trace: Trace, pixels: Sequence[int]) -> Trace:
+    """The trace of the same image without these pixels, each given as row × width + column."""
+    image = trace.image * _all_but("An erased pixel", pixels, trace.image.size).reshape(trace.image.shape)
+    return model.trace(torch.from_numpy(image)[None, None].to(model.W.device), len(trace.c))[0]
+
+
+def decode_passes(model: CapsNet, trace: Trace) -> Array:
+    """What the decoder draws from the longest capsule of each pass: R×H×W."""
+    longest = trace.lengths.argmax(axis=1)
+    return decode_poses(model, trace.v[np.arange(len(longest)), longest], longest)
+
+
+def _all_but(name: str, positions: Sequence[int], count: int) -> Array:
+    """`count` ones, with zeros at `positions`."""
+    kept = np.ones(count, np.float32)
+    for position in np.asarray(positions).tolist():
+        require_range(name, position, 0, count - 1, whole=True)
+        kept[position] = 0
+    return kept

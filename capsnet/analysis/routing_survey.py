@@ -1,0 +1,110 @@
+"""One pass over a set of digits, which says whether routing matters and finds where it is worth watching."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from capsnet.analysis.couplings import movement
+from capsnet.analysis.evaluation import BATCH_SIZE, Progress
+from capsnet.analysis.rerouting import RULES
+from capsnet.data.digits import Digits
+from capsnet.fast import primary_capsules
+from capsnet.model import CapsNet
+from capsnet.routing import route
+from capsnet.trace import Array
+
+__all__ = ["RoutingSurvey", "RuleScore", "survey_routing"]
+
+VOTES_AT_ONCE = 1_500_000  # numbers; routing reads them many times over, so they should stay in the cache
+
+
+class RuleScore(NamedTuple):
+    accuracy: float
+    mistakes: int
+    mended: int  # digits that this rule reads rightly and dynamic routing wrongly
+    spoiled: int  # and the other way round
+    longest: float  # the mean length of the longest capsule
+
+
+@dataclass(frozen=True, eq=False)
+class RoutingSurvey:
+    """N digits, each routed as many times as the model was trained with."""
+
+    labels: NDArray[np.int64]  # N
+    lengths: Array  # N×rules×J: the final ‖v_j‖ under each of `RULES`, in their order
+    moved: Array  # N: the largest `movement` of any primary capsule, under dynamic routing
+
+    def under(self, rule: str) -> Array:
+        """The final lengths: N×J."""
+        return self.lengths[:, list(RULES).index(rule)]
+
+    def score(self, rule: str) -> RuleScore:
+        right, usually_right = (self.under(name).argmax(axis=1) == self.labels for name in (rule, "dynamic"))
+        return RuleScore(
+            accuracy=float(right.mean()),
+            mistakes=int((~right).sum()),
+            mended=int((right & ~usually_right).sum()),
+            spoiled=int((~right & usually_right).sum()),
+            longest=float(self.under(rule).max(axis=1).mean()),
+        )
+
+    def flips(self) -> NDArray[np.int64]:
+        """Digits read differently in the first pass and the last, the most decisive reversal first.
+
+        The first pass has equal couplings, so its lengths are the uniform rule's. Labels play no part.
+        """
+        first, last = self.under("uniform"), self.under("dynamic")
+        was, now, rows = first.argmax(axis=1), last.argmax(axis=1), np.arange(len(first))
+        swing = first[rows, was] - first[rows, now] + last[rows, now] - last[rows, was]
+        flipped = np.flatnonzero(was != now)
+        return flipped[np.argsort(-swing[flipped], kind="stable")]
+
+    def closest_calls(self) -> NDArray[np.int64]:
+        """Every digit, by the gap between its two longest capsules, narrowest first."""
+        ordered = np.sort(self.under("dynamic"), axis=1)
+        return np.argsort(ordered[:, -1] - ordered[:, -2], kind="stable")
+
+    def largest_movements(self) -> NDArray[np.int64]:
+        """For each class that is read, the digit in which one capsule moved most coupling; most first.
+
+        A plain ranking tends to list near copies of one digit.
+        """
+        ranked = np.argsort(-self.moved, kind="stable")
+        firsts = np.unique(self.under("dynamic").argmax(axis=1)[ranked], return_index=True)[1]
+        return ranked[np.sort(firsts)]
+
+
+@torch.no_grad()
+def survey_routing(model: CapsNet, digits: Digits, *, progress: Progress | None = None) -> RoutingSurvey:
+    """Route `digits` by every rule. The convolutions and the votes are computed once, for all the rules."""
+    config = model.config
+    at_once = max(1, VOTES_AT_ONCE // (config.primary_capsules * config.classes * config.digit_dim))
+    found = []
+    for start in range(0, len(digits), BATCH_SIZE):
+        batch = digits[start : start + BATCH_SIZE]
+        u = primary_capsules(model, batch.images.to(model.W.device))
+        found += [
+            _route_by_every_rule(_votes_by_class(model, part), config.iterations) for part in u.split(at_once)
+        ]
+        if progress:
+            progress((start + len(batch)) / len(digits))
+    lengths, moved = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    return RoutingSurvey(digits.labels.cpu().numpy(), lengths, moved)
+
+
+def _votes_by_class(model: CapsNet, u: Tensor) -> Tensor:
+    """`model.votes(u)`, laid out in memory as B×J×I×D, which routing's products then need not copy."""
+    return (u.transpose(0, 1) @ model.W).permute(2, 0, 1, 3).contiguous().transpose(1, 2)
+
+
+def _route_by_every_rule(u_hat: Tensor, iterations: int) -> tuple[Array, Array]:
+    last = {
+        name: route(u_hat, 1 if name == "uniform" else iterations, coupling=rule)[-1]  # its passes are alike
+        for name, rule in RULES.items()
+    }
+    lengths = torch.stack([final.v.norm(dim=-1) for final in last.values()], dim=1)
+    return lengths.cpu().numpy(), movement(last["dynamic"].c.cpu().numpy()).max(axis=1)
