@@ -2,9 +2,15 @@
 
 from explorer.scene import INPUT
 from explorer.selections import choice
-from explorer.tabs import gallery, pose, routing, training
+from explorer.tabs import concepts, gallery, pose, routing, training
 
-TABS = {"pose": pose.TAB, "routing": routing.TAB, "gallery": gallery.TAB, "training": training.TAB}
+TABS = {
+    "pose": pose.TAB,
+    "routing": routing.TAB,
+    "gallery": gallery.TAB,
+    "training": training.TAB,
+    "concepts": concepts.TAB,
+}
 
 SELECTIONS = {"tab": choice(*TABS), **INPUT}
 for _tab in TABS.values():

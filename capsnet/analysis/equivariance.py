@@ -1,0 +1,127 @@
+"""What a digit capsule does as its input is turned, shifted, scaled and sheared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import affine_grid, grid_sample
+
+from capsnet.errors import require_choice, require_range
+from capsnet.fast import accelerate
+from capsnet.model import CapsNet
+from capsnet.trace import Array
+
+__all__ = ["SWEEPS", "Response", "Sweep", "Warp", "respond", "sweep", "warp_image"]
+
+FAST_FROM = 8  # images; for fewer, transforming the kernels costs the fast engine more than it saves
+
+# The values through which `sweep` takes each field of a `Warp`.
+SWEEPS = {
+    "turn": np.linspace(-90, 90, 61),
+    "across": np.linspace(-12, 12, 49),
+    "down": np.linspace(-12, 12, 49),
+    "scale": np.linspace(0.4, 1.6, 49).round(3),
+    "shear": np.linspace(-1.2, 1.2, 49).round(3),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Warp:
+    """An image is sheared, scaled and turned about its centre, and then shifted."""
+
+    turn: float = 0  # degrees clockwise
+    across: float = 0  # pixels to the right
+    down: float = 0  # pixels
+    scale: float = 1
+    shear: float = 0  # pixels to the right for each pixel above the centre
+
+    def __post_init__(self) -> None:
+        for name in ("turn", "across", "down", "shear"):
+            require_range(f"A warp's {name}", getattr(self, name), -1000, 1000)
+        require_range("A warp's scale", self.scale, 0.01, 100)
+
+    def matrix(self) -> NDArray[np.float64]:
+        """3×3: where a point goes, in pixels from the centre with y down."""
+        cos, sin = math.cos(math.radians(self.turn)), math.sin(math.radians(self.turn))
+        placed = np.array([[cos, -sin, self.across], [sin, cos, self.down], [0, 0, 1]])
+        return placed @ np.array([[self.scale, -self.scale * self.shear, 0], [0, self.scale, 0], [0, 0, 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """The digit capsules for N warps of one image."""
+
+    v: Array  # N×J×D
+    unwarped: Array  # J×D
+
+    @property
+    def capsule(self) -> int:
+        """The capsule that is followed: the prediction for the image as it was."""
+        return int(np.linalg.norm(self.unwarped, axis=-1).argmax())
+
+    @property
+    def lengths(self) -> Array:
+        return np.linalg.norm(self.v, axis=-1)
+
+    @property
+    def pose_change(self) -> Array:
+        """N×D: how far each dimension has moved, at length 1 so that fading does not count."""
+        return _unit(self.v[:, self.capsule]) - _unit(self.unwarped[self.capsule])
+
+    @property
+    def pose_angle(self) -> Array:
+        """N: the degrees between the capsule and its unwarped self."""
+        return np.degrees(2 * np.arcsin((np.linalg.norm(self.pose_change, axis=-1) / 2).clip(max=1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep(Response):
+    values: NDArray[np.float64]  # N, of the field that is swept
+    neutral: int  # the position in `values` at which that field does nothing
+
+    @property
+    def holds(self) -> slice:
+        """The unbroken run of steps around the neutral one in which the capsule is still the longest."""
+        lost = np.flatnonzero(self.lengths.argmax(axis=1) != self.capsule)
+        if self.neutral in lost:
+            return slice(self.neutral, self.neutral)
+        before, after = lost[lost < self.neutral], lost[lost > self.neutral]
+        return slice(int(before.max(initial=-1)) + 1, int(after.min(initial=len(self.values))))
+
+    def most_moved(self, count: int) -> list[int]:
+        """The dimensions that range furthest while the capsule holds, or else over the whole sweep."""
+        held = self.pose_change[self.holds]
+        ranges = np.ptp(held if len(held) > 1 else self.pose_change, axis=0)
+        return np.argsort(-ranges, kind="stable")[:count].tolist()
+
+
+def warp_image(image: Array, warps: Sequence[Warp]) -> Array:
+    """A square image under each warp (N×H×W), sampled bilinearly. Ink that leaves the frame is lost."""
+    backwards = np.linalg.inv([warp.matrix() for warp in warps])[:, :2]
+    backwards[..., 2] /= len(image) / 2  # the grid runs from −1 to 1
+    images = torch.tensor(image, dtype=torch.float32).expand(len(warps), 1, -1, -1)
+    grid = affine_grid(torch.tensor(backwards, dtype=torch.float32), list(images.shape), align_corners=False)
+    return grid_sample(images, grid, align_corners=False)[:, 0].numpy()
+
+
+@torch.no_grad()
+def respond(model: CapsNet, image: Array, warps: Sequence[Warp]) -> Response:
+    """Run `model` on `image` (H×W) under each warp."""
+    images = torch.from_numpy(warp_image(image, [Warp(), *warps]))[:, None].to(model.W.device)
+    v = accelerate(model, "auto" if len(images) >= FAST_FROM else "plain")(images)[0].cpu().numpy()
+    return Response(v[1:], v[0])
+
+
+def sweep(model: CapsNet, image: Array, field: str, start: Warp | None = None) -> Sweep:
+    """Take one field of a warp through its `SWEEPS` values, with the others as they are in `start`."""
+    require_choice("The field to sweep", field, tuple(SWEEPS))
+    values = SWEEPS[field]
+    found = respond(model, image, [replace(start or Warp(), **{field: value}) for value in values.tolist()])
+    return Sweep(found.v, found.unwarped, values, int(np.abs(values - getattr(Warp(), field)).argmin()))
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)

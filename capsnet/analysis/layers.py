@@ -1,0 +1,45 @@
+"""One image's way through the network, from its pixels to its reconstruction."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from capsnet.errors import require_range
+from capsnet.model import CapsNet
+from capsnet.trace import Array, Trace
+
+__all__ = ["activations", "parameter_counts"]
+
+
+@torch.no_grad()
+def activations(model: CapsNet, trace: Trace, kept: int | None = None) -> dict[str, Array]:
+    """What each layer outputs, in order, for one image's trace.
+
+    The names are "image", "conv1", "primary" (types×rows×columns×8), "digit", "mask", "hidden1", "hidden2"…
+    and "decoder". The mask keeps capsule `kept`, or else the longest.
+    """
+    config = model.config
+    v = trace.v[min(config.iterations, len(trace.v)) - 1]
+    kept = int(np.linalg.norm(v, axis=-1).argmax()) if kept is None else kept
+    require_range("The capsule to keep", kept, 0, config.classes - 1, whole=True)
+    is_kept = np.arange(config.classes)[:, None] == kept
+    found = {
+        "image": trace.image,
+        "conv1": trace.conv1,
+        "primary": trace.u.reshape(config.primary_types, config.grid, config.grid, -1),
+        "digit": v,
+        "mask": np.where(is_kept, v, 0) if config.decoder_input == "masked" else v[kept : kept + 1],
+    }
+    values = torch.tensor(found["mask"].ravel(), device=model.W.device)
+    for position, layer in enumerate(model.decoder):
+        values = layer(values)
+        if isinstance(layer, nn.ReLU):
+            found[f"hidden{position // 2 + 1}"] = values.cpu().numpy()
+    return found | {"decoder": values.cpu().numpy().reshape(trace.image.shape)}
+
+
+def parameter_counts(model: CapsNet) -> dict[str, int]:
+    """The number of weights in each layer that has any, by the names of `activations`."""
+    modules = {"conv1": model.conv1, "primary": model.primary, "decoder": model.decoder}
+    counts = {name: sum(weight.numel() for weight in module.parameters()) for name, module in modules.items()}
+    return counts | {"digit": model.W.numel()}

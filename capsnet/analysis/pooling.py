@@ -1,0 +1,45 @@
+"""What max pooling forgets: where in its window a feature was."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import max_pool2d
+
+from capsnet.errors import require_range
+from capsnet.trace import Array, Trace
+
+__all__ = ["liveliest_map", "max_pool", "move_peak", "scramble_windows"]
+
+
+def liveliest_map(trace: Trace) -> int:
+    """The Conv1 channel with the most contrast, among those that peak away from the edges if any do."""
+    maps, side = trace.conv1, trace.conv1.shape[-1]
+    middle = slice(side // 5, side - side // 5)
+    peaks_inside = maps[:, middle, middle].max(axis=(1, 2)) > maps.max(axis=(1, 2)) * (1 - 1e-6)
+    return int(np.lexsort((maps.std(axis=(1, 2)), peaks_inside))[-1])
+
+
+def max_pool(features: Array, window: int) -> Array:
+    """The largest value in each `window`×`window` block of a map. Blocks at its far edges may be smaller."""
+    require_range("The window", window, 1, min(features.shape), whole=True)
+    return max_pool2d(torch.tensor(features)[None], window, ceil_mode=True)[0].numpy()
+
+
+def move_peak(features: Array, row: int, column: int) -> Array:
+    """The map with its highest response and the one at (`row`, `column`) exchanged."""
+    require_range("The row", row, 0, features.shape[0] - 1, whole=True)
+    require_range("The column", column, 0, features.shape[1] - 1, whole=True)
+    moved = features.copy()
+    moved.flat[features.argmax()], moved[row, column] = features[row, column], features.max()
+    return moved
+
+
+def scramble_windows(features: Array, window: int, seed: int = 0) -> Array:
+    """The map with the values inside each window in a random order, which pools to the same output."""
+    require_range("The window", window, 1, min(features.shape), whole=True)
+    rows, columns = np.indices(features.shape) // window
+    window_of: NDArray[np.int64] = (rows * features.shape[1] + columns).ravel()
+    shuffled = np.lexsort((np.random.default_rng(seed).random(features.size), window_of))
+    scrambled = features.copy()
+    scrambled.flat[np.argsort(window_of, kind="stable")] = features.flat[shuffled]
+    return scrambled

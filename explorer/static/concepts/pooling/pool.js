@@ -1,0 +1,35 @@
+/** Max pooling, as in capsnet/analysis/pooling.py. Maps are square, row by row. */
+
+/**
+ * @param {number[]} features
+ * @param {number} window
+ * @returns {number[]}
+ */
+export function maxPool(features, window) {
+  const side = Math.sqrt(features.length);
+  const across = Math.ceil(side / window);
+  const pooled = new Array(across ** 2).fill(-Infinity);
+  features.forEach((value, cell) => {
+    const output = Math.floor(cell / side / window) * across + Math.floor((cell % side) / window);
+    pooled[output] = Math.max(pooled[output], value);
+  });
+  return pooled;
+}
+
+/**
+ * @param {number[]} features
+ * @returns {number} The cell of the highest response.
+ */
+export function peakOf(features) {
+  return features.indexOf(Math.max(...features));
+}
+
+/**
+ * @param {number[]} features
+ * @param {number} cell
+ * @returns {number[]} With the highest response and the one in `cell` exchanged.
+ */
+export function movePeak(features, cell) {
+  const peak = peakOf(features);
+  return features.with(peak, features[cell]).with(cell, features[peak]);
+}
