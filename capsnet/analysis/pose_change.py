@@ -16,7 +16,7 @@ __all__ = ["STOPS", "Change", "measure_change"]
 STOPS = np.array([-1, -0.3, 0.3, 1], np.float32)
 
 FAINT = 0.1  # below this share of the ink changed, there is nothing to name
-MOSTLY = 0.5
+WORTH_A_NAME = 1 / 3  # the share of the pixels' change that a name must account for
 CLEAR_LEAD = 2  # times the runner-up's share
 
 Kind = Literal["single", "mixed", "local", "faint"]
@@ -27,8 +27,8 @@ class Change:
     """What one slider does, averaged over several digits. The 6 are in the order of `PROPERTIES`."""
 
     effects: Array  # 6: the change in each property from one end to the other
-    shares: Array  # 6: the same, weighed by the pixels that each changes; at most 1 in all
-    explained: float  # the share of the pixels' change that the six together account for
+    shares: Array  # 6: the share of the pixels' change that each property alone accounts for
+    explained: float  # the share that the six together account for
     size: float  # ink added or removed from end to end, as a share of the digit's
     focus: Array  # x and y where the pixels change most, from −1 to 1 across the picture
 
@@ -41,10 +41,10 @@ class Change:
     def kind(self) -> Kind:
         if self.size < FAINT:
             return "faint"
-        if self.explained < MOSTLY:
+        if self.explained < WORTH_A_NAME:
             return "local"
         second, first = np.sort(self.shares)[-2:]
-        return "single" if first >= max(MOSTLY, CLEAR_LEAD * second) else "mixed"
+        return "single" if first >= max(WORTH_A_NAME, CLEAR_LEAD * second) else "mixed"
 
     @property
     def name(self) -> str:
@@ -62,23 +62,23 @@ def measure_change(pictures: ArrayLike) -> Change:
     """From N digits, each drawn at the four `STOPS` of one slider: N×4×H×W."""
     low, lower_middle, upper_middle, high = np.moveaxis(np.asarray(pictures, np.float32), 1, 0)
     middle = (lower_middle + upper_middle) / 2
-    effects = measure_shape(high) - measure_shape(low)  # N×6
-    step = _blur(upper_middle - lower_middle).reshape(len(middle), -1, 1)  # N×pixels×1
-    tangents = _blur(shape_tangents(middle)).reshape(*effects.shape, -1)  # N×6×pixels
+    effects = (measure_shape(high) - measure_shape(low)).mean(axis=0)
 
-    # Pixels make degrees comparable with widths. An effect whose sign differs between digits gets no share.
-    gram = tangents @ tangents.mT
-    weights = np.diagonal(gram, axis1=1, axis2=2).mean(axis=0)
-    shares = weights * effects.mean(axis=0) ** 2 / ((weights * effects**2).mean(axis=0).sum() + TINY)
+    # Degrees and widths cannot be compared, but the pixels that each would change can. All the digits' pixels
+    # make one vector, so a slider that widens some digits and narrows others is not called width.
+    step = _blur(upper_middle - lower_middle).ravel()
+    tangents = np.moveaxis(_blur(shape_tangents(middle)), 1, 0).reshape(len(PROPERTIES), -1)
+    tangents /= np.linalg.norm(tangents, axis=1, keepdims=True) + TINY
+    cosines = tangents @ step / (np.linalg.norm(step) + TINY)
+    together = np.linalg.lstsq(tangents @ tangents.T, cosines, rcond=1e-4)[0] @ cosines
 
-    fitted = tangents.mT @ np.linalg.solve(gram + TINY * np.eye(len(PROPERTIES)), tangents @ step)
     changed = np.abs(high - low).mean(axis=0)
     row, column = np.unravel_index(_blur(_blur(changed)).argmax(), changed.shape)
     height, width = changed.shape
     return Change(
-        effects=effects.mean(axis=0),
-        shares=shares,
-        explained=float((fitted**2).sum() / ((step**2).sum() + TINY)),
+        effects=effects,
+        shares=cosines**2 * (cosines * effects > 0),  # none where the pixels and the measure disagree
+        explained=float(together),
         size=float(changed.sum() / (middle.mean(axis=0).sum() + TINY)),
         focus=np.array([(2 * column + 1) / width - 1, 1 - (2 * row + 1) / height], np.float32),
     )

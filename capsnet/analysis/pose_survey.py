@@ -14,7 +14,7 @@ from capsnet.fast import accelerate
 from capsnet.model import CapsNet
 from capsnet.trace import Array
 
-__all__ = ["FITTED", "REACH", "PoseSurvey", "fit_directions", "survey_poses"]
+__all__ = ["FITTED", "REACH", "PoseSurvey", "fit_directions", "survey_poses", "turn_pose"]
 
 REACH = 0.3  # of a slider, either side of the encoded value
 FITTED = ("thickness", "slant", "width")
@@ -79,10 +79,18 @@ def fit_directions(poses: Array, shapes: Array) -> Array:
     return FITTED_REACH * slopes[[list(PROPERTIES).index(name) for name in FITTED]]
 
 
+def turn_pose(pose: Array, move: Array) -> Array:
+    """`pose` + `move` (…×D) at the length of `pose`: a thicker digit is no more certain, only different."""
+    moved = pose + move
+    lengths = [np.linalg.norm(vector, axis=-1, keepdims=True) for vector in (pose, moved)]
+    return moved * lengths[0] / (lengths[1] + TINY)
+
+
 def _survey_class(model: CapsNet, digits: Digits, poses: Array, capsule: int) -> dict[str, Array]:
     directions = fit_directions(poses, measure_shape(digits.images[:, 0].cpu().numpy()))
-    moves = np.concatenate([REACH * np.eye(poses.shape[1]), directions])
-    moved = poses[:DIGITS_MOVED, None] + moves[:, None, None] * STOPS[:, None]  # sliders×digits×stops×D
+    starts, stops = poses[:DIGITS_MOVED, None], STOPS[:, None]
+    alone = starts + REACH * np.eye(poses.shape[1])[:, None, None] * stops  # sliders×digits×stops×D
+    moved = np.concatenate([alone, turn_pose(starts, directions[:, None, None] * stops)])
     changes = [measure_change(pictures) for pictures in decode_poses(model, moved, capsule)]
     found = {field.name: np.array([getattr(one, field.name) for one in changes]) for field in fields(Change)}
     return {"poses": poses, "directions": directions, **found}

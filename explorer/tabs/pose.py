@@ -31,10 +31,11 @@ never saw in training. The grid is the paper's Figure 4.
 Nobody told the network what the dimensions should mean, so their **names** are measured, for this model and
 this class: each is moved from end to end on real digits, and the decoded pictures are measured for stroke
 thickness, slant, width, height and position. *Mixed* means that no one of these leads clearly, *local* that
-together they explain less than half of the change, and *faint* that little changes at all.
+together they explain less than a third of the change, and *faint* that little changes at all.
 
 Real handwriting varies along directions that need not be the axes. A **property** slider follows the
-direction in which real digits' poses differ when one measure differs and the others do not.
+direction in which real digits' poses differ when one measure differs and the others do not; it
+keeps the capsule's length.
 A **morph** is the straight line between two digits' capsules.
 
 The **round trip** gives the edited picture back to the network. If the decoder and the network agree on what
@@ -92,7 +93,7 @@ def encode_again(context: Context) -> Json:
 def _survey(context: Context) -> PoseSurvey:
     network = context.model.network
     arrays = context.measured(
-        "pose-survey", lambda progress: asdict(survey_poses(network, mnist("test"), progress=progress))
+        "pose-meanings", lambda progress: asdict(survey_poses(network, mnist("test"), progress=progress))
     )
     return PoseSurvey(**arrays)
 

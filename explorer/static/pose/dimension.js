@@ -28,6 +28,8 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
   let origin;
   let centre = 0;
   let shownOffset = Number.NaN;
+  /** @type {(typeof cells)[number] | undefined} */
+  let pressedCell;
 
   /**
    * @param {number} offset
@@ -51,7 +53,7 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
   const returned = h("span.returned", { hidden: true });
   track.element.prepend(hill.element, returned);
   const name = h("button.name", { onclick: actions.explain });
-  const value = h("span.value");
+  const value = new Text();
   const tool = (/** @type {string} */ verb, /** @type {any} */ picture, /** @type {() => void} */ onclick) =>
     h("button.tool", { "aria-label": `${verb} dimension ${number}`, title: verb, onclick }, icon(picture));
   const reset = tool("Reset", "reset", () => actions.move(0));
@@ -60,7 +62,7 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
     {},
     h("div.end", {}, ends[0].button),
     h("div.heading", {}, h("span.number", {}, number), name, reset, tool("Sweep", "play", actions.sweep)),
-    h("div.scale", {}, track.element, value),
+    h("div.scale", {}, track.element, h("span.value", {}, value)),
     h("div.end", {}, ends[1].button),
     h(
       "div.cells",
@@ -84,10 +86,10 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
       hill.show(survey?.realValues(origin.capsule, index) ?? [], centre - reach, centre + reach);
       const change = survey?.classes[origin.capsule].dimensions[index];
       const [word, detail] = change ? label(change, survey) : ["", ""];
-      fill(name, h(change?.kind === "single" ? "b" : "span", {}, word), ` ${detail}`);
+      fill(name, h(change?.kind === "single" ? "b" : "span.kind", {}, word), h("span.detail", {}, detail));
       name.hidden = !change;
       name.title = change ? account(change, survey) : "";
-      track.input.setAttribute("aria-description", name.textContent.trim());
+      track.input.setAttribute("aria-description", name.textContent);
     },
     /** @param {boolean} asGrid */
     thumbnails: (asGrid) =>
@@ -107,9 +109,12 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
       track.input.value = (centre + offset).toFixed(3);
       track.fillTo(offset / reach);
       element.classList.toggle("moved", moved);
-      value.textContent = signed(origin.encoded[index] + offset);
+      value.data = signed(origin.encoded[index] + offset);
       reset.disabled = !moved;
-      for (const cell of cells) setPressed(cell.button, moved && cell.offset === offset);
+      const cell = cells.find((one) => moved && one.offset === offset);
+      if (pressedCell) setPressed(pressedCell.button, false);
+      if (cell) setPressed(cell.button, true);
+      pressedCell = cell;
     },
     /** @param {number | null} offset  What came back from the round trip. */
     markReturned(offset) {

@@ -36,12 +36,14 @@ export function withEntry(values, index, value) {
  */
 export function totalOffsets({ capsule, encoded, directions, partner }, edit) {
   const { offsets, properties, morph } = { ...UNEDITED, ...edit };
+  const moved = encoded.map((value, index) =>
+    directions.reduce((sum, direction, slider) => sum + (properties[slider] ?? 0) * direction[index], value),
+  );
+  const rescale = Math.hypot(...encoded) / (Math.hypot(...moved) || 1); // as in `turn_pose`
   return encoded.map((value, index) => {
-    let total = offsets[index] ?? 0;
-    for (const [slider, direction] of directions.entries())
-      total += (properties[slider] ?? 0) * direction[index];
-    if (partner) total += morph * ((partner.capsule === capsule ? partner.pose[index] : 0) - value);
-    return total;
+    const end = partner?.capsule === capsule ? partner.pose[index] : 0;
+    const morphed = partner ? morph * (end - value) : 0;
+    return (offsets[index] ?? 0) + (moved[index] * rescale - value) + morphed;
   });
 }
 

@@ -27,7 +27,10 @@ export function createHill() {
     show(values, low, high) {
       const density = (/** @type {number} */ at) => {
         let total = 0;
-        for (const value of values) total += Math.exp(-0.5 * ((value - at) / SMOOTHING) ** 2);
+        for (const value of values) {
+          const distance = Math.abs(value - at) / SMOOTHING;
+          if (distance < 4) total += Math.exp(-0.5 * distance * distance);
+        }
         return total;
       };
       const heights = range(POINTS + 1).map((point) => density(low + ((high - low) * point) / POINTS));

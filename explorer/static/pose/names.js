@@ -93,7 +93,7 @@ export function createNames({ classNames, config }, reach, pick) {
           setPressed(button, isChosen);
         }
       }
-      const name = label(change, survey).join(" ").trim();
+      const name = label(change, survey).join("");
       const title = `Dimension ${chosen.dimension + 1} of class ${classNames[capsule]}: ${name}. `;
       fill(words, h("b", {}, title), account(change, survey));
     },

@@ -67,12 +67,17 @@ export function createPanels(open) {
     show(shown, data, survey, capsule) {
       lead.textContent = PANELS[shown].lead(data);
       for (const { panel, button } of buttons) setPressed(button, panel === shown);
-      if (!survey) return legend.querySelector("progress") ? undefined : showProgress(0);
+      if (!survey) {
+        if (!legend.querySelector("progress")) showProgress(0);
+        return;
+      }
       const plural = `${data.model.classNames[capsule]}s`;
+      const method =
+        shown === "morph" ? "" : `Effects are measured on real ${plural}, from end to end of a slider. `;
       legend.textContent =
         shown === "names"
           ? `Each is measured on ${survey.moved} real digits of its class. Click one to find the others of that name.`
-          : `Names are measured on real ${plural}, from end to end of a slider. The grey hills are where ${survey.count} real ${plural} lie.`;
+          : `${method}The grey hills are where ${survey.count} real ${plural} lie.`;
     },
   };
 }

@@ -98,10 +98,11 @@ export function createResult(choose, roundTrip, buttons) {
 }
 
 /**
- * Writing the same text again would cost a layout, and a screen reader would repeat it.
+ * Cheap enough for every frame, and a screen reader does not repeat text that has not changed.
  * @param {HTMLElement} element
  * @param {string} text
  */
 function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  const node = element.firstChild ?? element.appendChild(new Text());
+  if (node.data !== text) node.data = text;
 }

@@ -20,13 +20,15 @@ const share = (/** @type {number} */ value) => `${Math.round(100 * value) || 0}%
 export function createRoundTrip(host, mark) {
   /** @type {Trip | null} */
   let wanted = null;
+  /** @type {Trip | null} A drag queues a second run, which must not repeat the question. */
+  let asked = null;
   const survived = h("strong", { role: "status", "aria-label": "Share of the edit that survived" });
   const picture = digitCanvas("Digit after the round trip");
   const caption = h("figcaption");
   const sentence = h("p.gain", { hidden: true });
   const element = h(
     "div.trip",
-    { hidden: true },
+    { hidden: true, "aria-busy": "true" },
     h("div.figure", {}, "Edit survived", survived),
     h("figure", {}, picture, caption),
   );
@@ -34,7 +36,8 @@ export function createRoundTrip(host, mark) {
   const ask = latestOnly(async () => {
     await released();
     const trip = wanted;
-    if (!trip) return;
+    if (!trip || trip === asked) return;
+    asked = trip;
     const { data, origin, edit } = trip;
     const [before, after] = [UNEDITED, edit].map((one) =>
       Array.from(capsulesOf(origin, one), (value) => Number(value.toFixed(4))),
@@ -59,6 +62,7 @@ export function createRoundTrip(host, mark) {
 
   /** The last answer is no longer about the picture on screen. */
   function forget() {
+    if (!wanted) return;
     wanted = null;
     setStale(true);
     mark(null);

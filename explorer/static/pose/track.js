@@ -33,6 +33,11 @@ function hold() {
  */
 export function createTrack(attributes, rest = 0) {
   const input = h("input", { type: "range", onpointerdown: hold, ...attributes });
-  const element = h("div.track", { style: `--rest: ${rest}` }, input);
-  return { element, input, fillTo: (position) => element.style.setProperty("--at", clamp(position, -1, 1)) };
+  const bar = h("span.fill");
+  const element = h("div.track", { style: `--rest: ${rest}` }, bar, input);
+  // A transform, because changing a custom property restyles the whole slider, and all may move at once.
+  const fillTo = (/** @type {number} */ position) => {
+    bar.style.transform = `scaleX(${clamp(position, -1, 1) - rest})`;
+  };
+  return { element, input, fillTo };
 }

@@ -31,15 +31,18 @@ export function shortName({ kind, ranked }) {
 /**
  * @param {Change} change
  * @param {Survey} survey
- * @returns {[string, string]} A name, and what qualifies it.
+ * @returns {[string, string]} A name, and the words that follow it.
  */
 export function label(change, survey) {
   const leaders = change.ranked.slice(0, 2);
-  if (change.kind === "single") return [spelled(leaders[0]), strength(change, leaders[0], survey)];
-  if (change.kind === "local") return ["local", change.place];
+  if (change.kind === "single") return [spelled(leaders[0]), ` ${strength(change, leaders[0], survey)}`];
+  if (change.kind === "local") return ["local", `: ${change.place}`];
   if (change.kind === "faint") return ["faint", ""];
-  if (leaders.every(isPosition)) return ["mixed", "x and y position"];
-  return ["mixed", leaders.map((property) => (isPosition(property) ? "position" : property)).join(", ")];
+  if (leaders.every(isPosition)) return ["mixed", ": x and y position"];
+  return [
+    "mixed",
+    `: ${leaders.map((property) => (isPosition(property) ? "position" : property)).join(", ")}`,
+  ];
 }
 
 /**

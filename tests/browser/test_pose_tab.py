@@ -1,0 +1,322 @@
+"""The Pose tab, dragged and clicked, against the library's pictures and numbers."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from playwright.sync_api import expect
+
+import capsnet
+from capsnet.analysis.pose import decode_poses, perturbations
+from capsnet.analysis.pose_edits import masked, morph, round_trip, unlike_digit
+from capsnet.analysis.pose_shape import PROPERTIES
+from capsnet.analysis.pose_survey import FITTED, REACH, survey_poses, turn_pose
+from looking import eventually, grey, named_canvas, shows
+
+AXES = np.eye(16, dtype=np.float32)
+SEVEN = 7  # the label of test digit 0, which the app opens on
+
+
+@pytest.fixture(scope="module")
+def survey(classroom, digits):
+    return survey_poses(classroom, digits)
+
+
+@pytest.fixture
+def v(classroom, digits):
+    return capsules_of(classroom, digits, 0)
+
+
+@pytest.fixture
+def new_run(app):
+    """An untrained run whose decoder takes 16 values, with weights large enough to show a mistake."""
+    model = capsnet.CapsNet(capsnet.CapsNetConfig(channels=8, primary_types=2, decoder_input="chosen"))
+    for weight in model.decoder.parameters():
+        weight.data *= 5
+    folder = app.runs_dir / "sixteen"
+    folder.mkdir(parents=True)
+    capsnet.save(model, folder / "model.safetensors")
+    yield capsnet.load(folder)
+    shutil.rmtree(folder)
+
+
+@torch.no_grad()
+def capsules_of(model, digits, index):
+    return model(digits[[index]].images)[0][0].numpy()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def slider(page, name):
+    return page.get_by_role("slider", name=name, exact=True)
+
+
+def dimensions(page):
+    return page.get_by_role("slider", name=re.compile("^Dimension"))
+
+
+def values(page, attribute="value"):
+    return np.array(dimensions(page).evaluate_all(f"all => all.map(one => Number(one.{attribute}))"))
+
+
+def decoded(page):
+    return named_canvas(page, "Decoded digit")
+
+
+def measured(page):
+    expect(page.get_by_text("The grey hills are where")).to_be_visible()
+
+
+def pull(page, control, share):
+    """Take the thumb to `share` of the way along, and keep hold of it."""
+    box = control.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 0.7 * box["height"])
+    page.mouse.down()
+    page.mouse.move(box["x"] + share * box["width"], box["y"] + 0.7 * box["height"], steps=4)
+
+
+def drag(page, control, share):
+    pull(page, control, share)
+    page.mouse.up()
+
+
+def requests_of(page):
+    urls = []
+    page.on("request", lambda request: "/explorer/" in request.url and urls.append(request.url))
+    return urls
+
+
+def percentage(locator):
+    return float(re.search(r"[−\d]+(?=%)", locator.inner_text()).group().replace("−", "-"))
+
+
+def test_sliders_drive_the_decoder_without_the_server(visit, classroom, digits, v):
+    page, pose = visit(), v[SEVEN]
+    shows(named_canvas(page, "Input digit"), digits.images[0])
+    shows(decoded(page), decode_poses(classroom, pose, SEVEN))
+    expect(dimensions(page)).to_have_count(16)
+    for control in dimensions(page).all():
+        expect(control).to_be_in_viewport(ratio=1)
+    np.testing.assert_allclose(values(page), pose, atol=1e-3)
+    assert (values(page, "min") <= pose - 0.25).all() and (values(page, "max") >= pose + 0.25).all()
+    for name, offset in (("−0.30", -REACH), ("+0.30", REACH)):
+        end = button(page, f"Offset {name} in dimension 16").locator("canvas")
+        shows(end, decode_poses(classroom, pose + offset * AXES[15], SEVEN))
+
+    measured(page)
+    requests = requests_of(page)
+    pull(page, slider(page, "Dimension 3"), 1)
+    shows(decoded(page), decode_poses(classroom, pose + REACH * AXES[2], SEVEN))
+    page.mouse.up()
+    slider(page, "Dimension 5").press("ArrowLeft")
+    both = decode_poses(classroom, pose + REACH * AXES[2] - 0.005 * AXES[4], SEVEN)
+    shows(decoded(page), both)
+    assert requests == []
+
+    expect(page).to_have_url(re.compile(r"offsets=0,0,0\.3,0,-0\.005"))
+    page.reload()
+    shows(decoded(page), both)
+    button(page, "Reset dimension 3").click()
+    shows(decoded(page), decode_poses(classroom, pose - 0.005 * AXES[4], SEVEN))
+
+    largest = np.argsort(-np.abs(pose))[:2]
+    for index in largest:
+        slider(page, f"Dimension {index + 1}").press("End" if pose[index] > 0 else "Home")
+    expect(page.get_by_text("Longer than 1")).to_be_visible()
+    length = page.get_by_role("status", name="Capsule length")
+    assert float(length.inner_text()) == pytest.approx(np.linalg.norm(values(page)), abs=0.01)
+    button(page, "Reset all").click()
+    shows(decoded(page), decode_poses(classroom, pose, SEVEN))
+    expect(page.get_by_text("Longer than 1")).to_be_hidden()
+
+
+def test_sweeps_other_capsules_and_figure_4(visit, classroom, digits, v):
+    page, pose = visit("?offsets=0,0.1"), v[SEVEN]
+    kept = decode_poses(classroom, pose + 0.1 * AXES[1], SEVEN)
+    shows(decoded(page), kept)
+    for start, index in (("Play sweep", 0), ("Sweep dimension 9", 8)):
+
+        def has_swung(index=index):
+            assert abs(values(page)[index] - pose[index]) > 0.15
+            assert np.abs(grey(decoded(page)) - kept).max() > 0.05
+
+        button(page, start).click()
+        eventually(has_swung)
+        button(page, "Stop sweep").click()
+        shows(decoded(page), kept)
+
+    for capsule in range(10):
+        button(page, f"Decode capsule {capsule}").click()
+        shows(decoded(page), decode_poses(classroom, v[capsule], capsule))
+    page.get_by_role("checkbox", name="Rescale this short capsule").check()
+    shows(decoded(page), decode_poses(classroom, 0.9 * v[9] / np.linalg.norm(v[9]), 9))
+
+    button(page, f"Decode capsule {SEVEN}").click()
+    button(page, "Figure 4 grid").click()
+    figure = perturbations(classroom, pose, SEVEN)
+    cells = page.get_by_role("button", name=re.compile("^Offset"))
+    expect(cells).to_have_count(16 * 11)
+    expect(cells.last).to_be_in_viewport(ratio=1)
+    for row, column in ((0, 0), (6, 3), (15, 10)):
+        shows(cells.nth(11 * row + column).locator("canvas"), figure[row, column])
+        cells.nth(11 * row + column).click()
+        shows(decoded(page), figure[row, column])
+    np.testing.assert_allclose(values(page), pose + 0.25 * AXES[15], atol=1e-3)
+
+    page.get_by_role("spinbutton", name="Test digit index").fill("1")
+    page.keyboard.press("Enter")
+    shows(decoded(page), decode_poses(classroom, capsules_of(classroom, digits, 1)[2], 2))
+
+
+def test_names_and_hills_are_the_librarys_for_the_class_shown(visit, classroom, survey, v):
+    def word(change):
+        return {"x": "position", "y": "position"}.get(change.name, change.name)
+
+    page = visit()
+    measured(page)
+    for capsule in (2, SEVEN):
+        button(page, f"Decode capsule {capsule}").click()
+        for index, text in enumerate(page.locator(".dimension .name").all_inner_texts()):
+            change = survey.dimension(capsule, index)
+            assert text.startswith(change.name)
+            if change.kind == "single":
+                shown = float(re.search(r"[+−][\d.]+", text).group().replace("−", "-"))
+                effect = change.effects[list(PROPERTIES).index(change.name)]
+                assert shown == pytest.approx(effect, abs=0.51 if change.name == "slant" else 0.051)
+
+    hills = page.locator(".hill polygon").evaluate_all("all => all.map(one => one.getAttribute('points'))")
+    for index, points in enumerate(hills):
+        heights = 1 - np.array([point.split(",") for point in points.split()[1:-1]], float)[:, 1]
+        places = v[SEVEN, index] + np.linspace(-REACH, REACH, len(heights))
+        real = survey.poses[SEVEN, :, index]
+        real = real[np.abs(real - v[SEVEN, index]) <= REACH]
+        assert np.average(places, weights=heights) == pytest.approx(real.mean(), abs=0.015)
+        assert np.cov(places, aweights=heights) ** 0.5 == pytest.approx(real.std(), abs=0.015)
+
+    page.locator(".dimension .name").nth(4).click()
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_role("status", name="Measured effects")).to_contain_text("Dimension 5 of class 6")
+    expect(page.get_by_text("Click one to find")).to_be_in_viewport(ratio=1)
+    table = page.get_by_role("table").get_by_role("button").all_inner_texts()
+    assert table == [word(survey.dimension(capsule, index)) for index in range(16) for capsule in range(10)]
+    explained = percentage(page.get_by_role("status", name="Measured effects"))
+    assert explained == pytest.approx(100 * survey.dimension(6, 4).explained, abs=0.6)
+    typical = decode_poses(classroom, survey.poses[6].mean(axis=0) + REACH * AXES[4], 6)
+    shows(named_canvas(page, "Typical digit at the upper end"), typical)
+
+
+def test_fitted_sliders_and_the_round_trip_after_release(visit, classroom, survey, v):
+    page, pose = visit("?pose_panel=properties"), v[SEVEN]
+    measured(page)
+    directions = dict(zip(FITTED, survey.directions[SEVEN], strict=True))
+    for name, direction in directions.items():
+        drag(page, slider(page, name.title()), 1)
+        shows(decoded(page), decode_poses(classroom, turn_pose(pose, direction), SEVEN))
+        moved = turn_pose(pose, direction).clip(pose - REACH, pose + REACH)
+        np.testing.assert_allclose(values(page), moved, atol=0.004)
+        button(page, "Reset all").click()
+
+    button(page, "Round trip").click()
+    expect(page.get_by_text("Make an edit and let go")).to_be_visible()
+    requests = requests_of(page)
+    pull(page, slider(page, "Slant"), 0)
+    after = masked(v, SEVEN)
+    after[SEVEN] = turn_pose(pose, -directions["slant"])
+    shows(decoded(page), decode_poses(classroom, after[SEVEN], SEVEN))
+    page.wait_for_timeout(300)  # a pause in a drag is not its end
+    assert requests == []
+    page.mouse.up()
+
+    trip = round_trip(classroom, masked(v, SEVEN), after)
+    survived = page.get_by_role("status", name="Share of the edit that survived")
+    expect(survived).to_contain_text("%")
+    assert len(requests) == 1
+    assert percentage(survived) == pytest.approx(100 * trip.survived, abs=0.6)
+    assert percentage(page.get_by_text("strays sideways")) == pytest.approx(100 * trip.strayed, abs=0.6)
+    again = grey(named_canvas(page, "Digit after the round trip"))
+    np.testing.assert_allclose(again, decode_poses(classroom, trip.v[SEVEN], SEVEN), atol=0.01)
+    marks = page.locator(".returned").evaluate_all(
+        "all => all.map(one => one.style.getPropertyValue('--at'))"
+    )
+    np.testing.assert_allclose(np.array(marks, float), (trip.found[SEVEN] / REACH).clip(-1, 1), atol=0.01)
+
+    # A dimension goes where it is put, and leaves the rest of the fitted move alone.
+    slider(page, "Dimension 1").press("End")
+    after[SEVEN, 0] = pose[0] + REACH
+    expect(page).to_have_url(re.compile("offsets="))
+    page.reload()
+    shows(decoded(page), decode_poses(classroom, after[SEVEN], SEVEN))
+
+
+def test_a_morph_within_a_class_and_between_classes(visit, classroom, digits, v):
+    def way(index, shares):
+        end = masked(capsules_of(classroom, digits, index), int(digits.labels[index]))
+        return morph(classroom, masked(v, SEVEN), end, shares)
+
+    page = visit()
+    button(page, "Morph").click()
+    partner = unlike_digit(digits, SEVEN, digits.images[0, 0].numpy())
+    shows(named_canvas(page, "End of the morph"), digits[[partner]].images)
+    drag(page, slider(page, "Morph"), 0.7)
+    share = float(slider(page, "Morph").input_value())
+    assert 0.6 < share < 0.8
+    shows(decoded(page), way(partner, share))
+
+    button(page, "Morph into the next 3").click()
+    three = partner + 1 + int((digits.labels[partner + 1 :] == 3).int().argmax())
+    shows(decoded(page), way(three, share))
+    expect(page.get_by_text("Decoded from capsules 7 and 3")).to_be_visible()
+    shows(button(page, "25% of the way").locator("canvas"), way(three, 0.25))
+    button(page, "100% of the way").click()
+    expect(page).to_have_url(re.compile("morph=1"))
+    page.reload()
+    shows(decoded(page), way(three, 1))
+
+    page.get_by_role("spinbutton", name="Index to morph into").fill("10000")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("The index must be a whole number from 0 to 9,999.")
+
+
+def test_a_new_run_with_the_16_value_decoder_works_before_it_is_measured(visit, new_run, digits, app):
+    page = visit()
+    page.route("**/pose/meanings?*", lambda route: route.fulfill(status=202, json={"progress": 0.4}))
+    page.get_by_role("combobox", name="Model").select_option("run:sixteen")
+    expect(page.get_by_text("Measuring what each dimension does in this model: 40%")).to_be_visible()
+    expect(page.locator(".dimension .name").first).to_be_hidden()
+    v = capsules_of(new_run, digits, 0)
+    capsule = int(np.linalg.norm(v, axis=1).argmax())
+    edited = decode_poses(new_run, v[capsule] - REACH * AXES[7], capsule)
+    assert np.abs(edited - decode_poses(new_run, v[capsule], capsule)).max() > 0.1
+
+    pull(page, slider(page, "Dimension 8"), 0)
+    shows(decoded(page), edited)
+    requests = requests_of(page)
+    page.wait_for_timeout(500)  # longer than the wait between two questions about progress
+    assert requests == []
+    page.unroute("**/pose/meanings?*")
+    page.mouse.up()
+    measured(page)
+    expect(page.locator(".dimension .name").first).to_be_visible()
+    shows(decoded(page), edited)
+
+    page.goto(f"{app.url}?model=run:sixteen&morph=0.5&morph_to=1")
+    shows(decoded(page), morph(new_run, masked(v, capsule), masked(capsules_of(new_run, digits, 1), 2), 0.5))
+    # The method that other views call, at more than a screen's precision.
+    pixels = page.evaluate(
+        """async ([pose, capsule]) => {
+          const [{ Decoder }, { get }] = await Promise.all(
+            ["decoder", "server"].map((name) => import(`/explorer/static/lib/${name}.js`)));
+          const { model } = await get("view", "model=run:sixteen");
+          const numbers = await get("decoder", `model=${model.id}&weights=${model.weights}`);
+          return [...new Decoder(model.config, numbers).decode(pose, capsule)];
+        }""",
+        [v[3].tolist(), 3],
+    )
+    np.testing.assert_allclose(pixels, decode_poses(new_run, v[3], 3).ravel(), atol=1e-5)
+
+    refusal = page.request.get(f"{app.url}explorer/api/pose/round-trip?before=1,2")
+    assert refusal.json() == {"error": "A round trip needs 160 numbers for before."}

@@ -1,0 +1,123 @@
+"""Decoding edited poses, the survey of a real model, and the round trip."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import torch
+
+from capsnet import CapsNet, CapsNetConfig, CapsNetError
+from capsnet.analysis.pose import decode_poses, perturbations
+from capsnet.analysis.pose_edits import RoundTrip, masked, morph, round_trip, unlike_digit
+from capsnet.analysis.pose_shape import PROPERTIES, measure_shape
+from capsnet.analysis.pose_survey import FITTED, fit_directions, survey_poses, turn_pose
+
+
+def small(**changes):
+    return CapsNet(CapsNetConfig(channels=4, primary_types=2, decoder_hidden=(16,), **changes))
+
+
+@torch.no_grad()
+def encode(model, images):
+    return model(torch.as_tensor(images))[0].numpy()
+
+
+@pytest.fixture(scope="module")
+def survey(classroom, digits):
+    return survey_poses(classroom, digits)
+
+
+def test_figure_4_moves_one_dimension_a_row(classroom, digits):
+    v = encode(classroom, digits[:1].images)
+    grid = perturbations(classroom, v[0, 7], 7)
+    v[0, 7, 3] -= 0.2
+    assert grid.shape == (16, 11, 28, 28)
+    expected = classroom.decode(torch.tensor(v), torch.tensor([7])).detach()
+    np.testing.assert_allclose(grid[3, 1], expected[0, 0], atol=1e-5)
+
+
+def test_the_survey_holds_the_poses_of_real_digits_of_each_class(classroom, digits, survey):
+    fours = digits[digits.labels == 4][:128]
+    np.testing.assert_allclose(survey.poses[4, ::16], encode(classroom, fours.images[::16])[:, 4], atol=1e-4)
+    low, high = survey.usual_range(4).T
+    inside = (low <= survey.poses[4]) & (survey.poses[4] <= high)
+    np.testing.assert_allclose(inside.mean(axis=0), 0.9, atol=0.02)
+
+
+def test_a_fit_untangles_properties_that_go_together():
+    random = np.random.default_rng(0)
+    shapes = random.normal(size=(2000, 6))
+    shapes[:, 2] += 0.7 * shapes[:, 0]  # thick digits tend to be wide
+    code = random.normal(size=(6, 16))
+    found = fit_directions(shapes @ code + 5, shapes)
+    in_properties = found @ np.linalg.pinv(code) / shapes.std(axis=0)
+    np.testing.assert_allclose(in_properties, 2 * np.eye(3, 6), atol=0.1)
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_a_fitted_slider_changes_its_property_in_digits_that_it_was_not_fitted_to(
+    classroom, digits, survey, name
+):
+    column = list(PROPERTIES).index(name)
+    for capsule in (0, 3, 7):
+        poses = encode(classroom, digits[digits.labels == capsule][-8:].images)[:, capsule]
+        move = survey.directions[capsule, FITTED.index(name)]
+        ends = np.array([turn_pose(poses, -move), turn_pose(poses, move)])
+        np.testing.assert_allclose(np.linalg.norm(ends[1], axis=1), np.linalg.norm(poses, axis=1), atol=1e-4)
+        low, high = measure_shape(decode_poses(classroom, ends, capsule))[..., column]
+        change = survey.fitted(capsule, name)
+        assert change.ranked[0] == name
+        assert (high > low).all()
+        assert (high - low).mean() == pytest.approx(change.effects[column], rel=0.35)
+
+
+@pytest.mark.parametrize("dead", [False, True])
+def test_an_untrained_model_is_surveyed_without_inventing_names(digits, dead):
+    model, shares = small(decoder_input="chosen", digit_dim=4), []
+    if dead:
+        torch.nn.init.zeros_(model.W)
+        torch.nn.init.zeros_(model.decoder[0].weight)
+    found = survey_poses(model, digits, per_class=3, progress=shares.append)
+    assert all(np.isfinite(array).all() for array in asdict(found).values())
+    assert {found.dimension(capsule, index).name for capsule in range(10) for index in range(4)} == {"faint"}
+    assert shares == pytest.approx(np.arange(1, 11) / 10)
+
+
+def test_a_survey_refuses_too_few_digits(digits):
+    with pytest.raises(CapsNetError, match="Class 0 has only 3 of the 5 digits"):
+        survey_poses(small(), digits[:20], per_class=5)
+
+
+@pytest.mark.parametrize("decoder_input", ["masked", "chosen"])
+def test_a_morph_runs_straight_from_one_reconstruction_to_the_other(decoder_input):
+    model = small(decoder_input=decoder_input)
+    first, second = torch.randn(2, 10, 16).numpy()
+    ends = morph(model, masked(first, 7), masked(second, 2), [0, 1])
+    np.testing.assert_allclose(ends, decode_poses(model, [first[7], second[2]], [7, 2]), atol=1e-6)
+    within = morph(model, masked(first, 7), masked(second, 7), 0.25)
+    np.testing.assert_allclose(within, decode_poses(model, 0.75 * first[7] + 0.25 * second[7], 7), atol=1e-6)
+
+
+def test_the_default_partner_is_of_the_class_and_unlike_the_input(digits):
+    few = digits[[0, 1, 17, 0]]  # a 7, a 2, another 7, and the first again
+    assert unlike_digit(few, 7, few.images[0, 0].numpy()) == 2
+
+
+def test_a_round_trip_is_split_along_and_across_the_edit():
+    asked, found = np.array([[0.2, 0], [0, 0]]), np.array([[0.1, 0.05], [9, 9]])
+    trip = RoundTrip(asked=asked, found=found, v=found)
+    assert (trip.survived, trip.strayed) == pytest.approx((0.5, 0.25))
+
+
+def test_a_round_trip_compares_the_edited_picture_with_the_unedited_one(classroom, digits, survey):
+    before = masked(encode(classroom, digits[:1].images)[0], 7)
+    after = before.copy()
+    after[7] = turn_pose(before[7], survey.directions[7, FITTED.index("slant")] / 2)
+    unedited, edited = encode(classroom, decode_poses(classroom, [before[7], after[7]], 7)[:, None])
+    trip = round_trip(classroom, before, after)
+    np.testing.assert_allclose(trip.found, edited - unedited, atol=1e-5)
+    np.testing.assert_allclose(trip.v, edited, atol=1e-5)
+    assert 0.3 < trip.survived < 1.5
+    assert round_trip(classroom, before, before).survived is None
+    with pytest.raises(CapsNetError, match="10 capsules of 16 numbers"):
+        round_trip(classroom, before[7], after[7])
