@@ -19,6 +19,7 @@ from capsnet.errors import CapsNetError, require_range
 from capsnet.fast import Engine, tune_process
 from capsnet.figures import write_figures
 from capsnet.files import write_atomically
+from capsnet.fragments import FragmentRecipe, train_to_file
 from capsnet.training.recipe import PRESETS, Schedule
 from capsnet.training.terminal import train_in_terminal
 
@@ -121,10 +122,22 @@ def figures(
 
 
 @app.command()
+def fragments(
+    out: Annotated[Path, Option(help="The .safetensors file to write; it must not exist yet.")],
+    steps: Annotated[int, Option(help="The run's length in batches.")] = FragmentRecipe.steps,
+    seed: Annotated[int, Option(help="Decides the first weights and every batch.")] = FragmentRecipe.seed,
+) -> None:
+    """Train the fragment autoencoder of the Concepts tab, on the CPU."""
+    tune_process()
+    mse = train_to_file(FragmentRecipe(steps=steps, seed=seed), out)
+    print(f"Pixel MSE {mse:.4f} on the held-out training digits: the model is {out}")
+
+
+@app.command()
 def bench(
     preset: Annotated[str, Option(help="Whose network to time.")] = "full",
     batch_size: Annotated[int, Option(help="Images in a step.")] = 128,
-    seconds: Annotated[float, Option(help="How long to time each path.")] = 10,
+    seconds: Annotated[float, Option(help="How long to time each path.")] = 8,
     as_json: AsJson = False,
 ) -> None:
     """Time the plain and the fast path on this machine's CPU, each in a process of its own."""
