@@ -16,7 +16,6 @@ from capsnet.trace import Array
 
 __all__ = ["SWEEPS", "Response", "Sweep", "Warp", "respond", "sweep", "warp_image"]
 
-FAST_FROM = 8  # images; for fewer, transforming the kernels costs the fast engine more than it saves
 
 # The values through which `sweep` takes each field of a `Warp`.
 SWEEPS = {
@@ -111,7 +110,7 @@ def warp_image(image: Array, warps: Sequence[Warp]) -> Array:
 def respond(model: CapsNet, image: Array, warps: Sequence[Warp]) -> Response:
     """Run `model` on `image` (H×W) under each warp."""
     images = torch.from_numpy(warp_image(image, [Warp(), *warps]))[:, None].to(model.W.device)
-    v = accelerate(model, "auto" if len(images) >= FAST_FROM else "plain")(images)[0].cpu().numpy()
+    v = accelerate(model)(images)[0].cpu().numpy()
     return Response(v[1:], v[0])
 
 

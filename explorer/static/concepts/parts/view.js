@@ -1,6 +1,6 @@
 /** Parts and wholes: a nose and a mouth to drag and turn, and routing between a face and a boat. */
 
-import { fill, h } from "../../lib/dom.js";
+import { fill, h, icon } from "../../lib/dom.js";
 import { clamp } from "../../lib/format.js";
 import { css } from "../../lib/theme.js";
 import { Board } from "../lib/board.js";
@@ -108,6 +108,7 @@ export function createParts(host, colours) {
       onStep: (right, down) => turnTo(parts[i][2] + KEY_TURN * (right + down)),
     });
     knob.element.classList.add("knob");
+    knob.element.append(icon("reset"));
     return { body, knob };
   }
 
