@@ -168,7 +168,8 @@ export function createDecidedLens({ host, redraw, restate, open }) {
           ".",
         ),
         h("p.soft", {}, "A disc's area is its share, up to a limit. Click one to open its largest voter."),
-        isChanged() && h("p.soft", {}, "Ticks mark the lengths before your changes."),
+        isChanged() &&
+          h("p.soft", {}, "Ticks mark the lengths before your changes, and pink dots any erased ink."),
       ];
     },
   };

@@ -96,7 +96,7 @@ function workOut({ i, j, b, c, sums, shares, agreements, voteLengths }, { coupli
       rule: [...symbols("v{j} = "), scale, fraction("s{j}", "‖s{j}‖"), h("small", {}, "Eq. 1")],
       numbers: [fraction(`${plain(sum)}²`, `1 + ${plain(sum)}²`)],
       result: length,
-      remark: `This is ‖v‖: how sure the network now is of a ${name}.`,
+      remark: `This is ‖v‖, read as the chance that digit ${name} is there.`,
     };
   }
   const agreement = agreements[r][j];

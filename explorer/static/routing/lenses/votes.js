@@ -34,13 +34,13 @@ export function createVotesLens({ host, redraw }) {
         votes: votes.subarray(index * size, (index + 1) * size),
       }));
     },
-    show({ input }, planes, { couplings }) {
+    show(_, planes, { couplings }) {
       const { names, winner, activities, count, settled } = couplings;
       const axes = fitAxes(planes, settled);
       const order = range(count).sort((a, b) => activities[a] - activities[b]);
       shown = planes.map((plane) => ({ plane, axes, order }));
       const option = (/** @type {string} */ name, /** @type {number} */ value) =>
-        value !== winner && h("option", { value }, `${name} (‖v‖ ${input.lengths[value].toFixed(2)})`);
+        value !== winner && h("option", { value }, name);
       fill(rival, names.map(option));
       rival.value = planes[1].j;
     },
