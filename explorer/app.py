@@ -70,7 +70,7 @@ def _page() -> gr.Blocks:
                     _live_view(f"page.attach(element, '{name}')")
                     with gr.Accordion("How to read this, and where it is in the paper", open=False):
                         gr.Markdown(tab.notes, elem_classes="notes")
-                panel.select(None, js=_with_page_module(f"page.opened('{name}')", prefix="() => "))
+                panel.select(None, js=_with_page_module("page.tabSelected()", prefix="() => "))
     return page
 
 

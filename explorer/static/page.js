@@ -22,6 +22,7 @@ let changedMeanwhile = {};
 /** The hash of the weights on screen: a run that is training keeps them until newer ones are asked for. */
 let weights = "";
 let urlTimer = 0;
+let linkFollowed = false;
 /** @type {Map<string, PromiseWithResolvers<HTMLElement>>} Gradio makes a tab's element when it is first opened. */
 const panels = new Map();
 /** @type {Map<string, Promise<View>>} */
@@ -72,6 +73,7 @@ function selectGradioTab(tab) {
   const button = document.querySelector(`[role=tab][data-tab-id="${tab}"]`);
   if (!button) requestAnimationFrame(() => selectGradioTab(scene.tab));
   else if (button.getAttribute("aria-selected") !== "true") button.click();
+  linkFollowed ||= Boolean(button);
 }
 
 const refresh = latestOnly(
@@ -83,7 +85,7 @@ const refresh = latestOnly(
     if (!("model" in changedMeanwhile)) weights = data.model.weights;
     if (data.notice) bar.notify(data.notice);
     writeUrl();
-    selectGradioTab(scene.tab);
+    if (!linkFollowed) selectGradioTab(scene.tab);
     bar.show(data);
     const { tab } = data.scene;
     if (tab !== scene.tab) return;
@@ -132,6 +134,7 @@ const host = {
       hideTooltip();
       tabLeft.resolve(null);
       tabLeft = Promise.withResolvers();
+      selectGradioTab(changes.tab);
     }
     record(changes);
     if (Object.keys(changes).length > 0) bar.notify(null);
@@ -185,10 +188,8 @@ export function attach(element, tab) {
   panelOf(tab).resolve(rootIn(element, tab));
 }
 
-/**
- * Called by Gradio when a tab is selected.
- * @param {string} tab
- */
-export function opened(tab) {
-  if (bar && tab !== scene.tab) host.change({ tab });
+/** Called by Gradio when a tab is selected, and, at a moment of its choosing, for the first tab on loading. */
+export function tabSelected() {
+  const tab = document.querySelector("[role=tab][data-tab-id][aria-selected=true]").dataset.tabId;
+  if (linkFollowed && tab !== scene.tab) host.change({ tab });
 }
