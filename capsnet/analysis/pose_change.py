@@ -87,7 +87,6 @@ def measure_change(pictures: ArrayLike) -> Change:
 def _blur(pictures: Array) -> Array:
     """Over 3×3 pixels, because a sharp edge does not move linearly."""
     rows, columns = (
-        sum(np.eye(size, k=offset, dtype=np.float32) for offset in (-1, 0, 1)) / 3
-        for size in pictures.shape[-2:]
+        (np.tri(size, k=1) - np.tri(size, k=-2)).astype(np.float32) for size in pictures.shape[-2:]
     )
-    return rows @ pictures @ columns
+    return np.divide(rows @ pictures @ columns, 9)

@@ -23,7 +23,7 @@ def measure_shape(pictures: ArrayLike) -> Array:
     """
     ink = _without_haze(np.asarray(pictures, np.float32))
     x, y = _coordinates(ink)
-    weights = ink / (_total(ink) + TINY)
+    weights = np.divide(ink, _total(ink) + TINY)
     centre_x, centre_y = _total(weights * x), _total(weights * y)
     x, y = x - centre_x, y - centre_y
     spread_y = _total(weights * y * y)
@@ -60,9 +60,10 @@ def _thickness(ink: Array) -> Array:
     """Ink for each pixel of the stroke's length, so a faint stroke is a thin one and blur changes little."""
     padded = np.pad(ink, [(0, 0)] * (ink.ndim - 2) + [(1, 1), (1, 1)])
     falling, rising = padded[..., 1:, 1:] - padded[..., :-1, :-1], padded[..., 1:, :-1] - padded[..., :-1, 1:]
-    outline = _total(np.hypot(falling, rising)) / 2**0.5  # twice the stroke's length, times its brightness
+    # Twice the stroke's length, times its brightness.
+    outline = _total(np.hypot(falling, rising)) / 2**0.5
     nearby = max_pool2d(torch.from_numpy(ink).reshape(-1, 1, *ink.shape[-2:]), 5, stride=1, padding=2)
-    return 2 * _total(ink * nearby.numpy().reshape(ink.shape)) / (outline + TINY)
+    return np.divide(2 * _total(ink * nearby.numpy().reshape(ink.shape)), outline + TINY)
 
 
 def _without_haze(pictures: Array) -> Array:

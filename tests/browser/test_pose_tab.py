@@ -283,6 +283,7 @@ def test_a_morph_within_a_class_and_between_classes(visit, classroom, digits, v)
 
 def test_a_new_run_with_the_16_value_decoder_works_before_it_is_measured(visit, new_run, digits, app):
     page = visit()
+    measured(page)
     page.route("**/pose/meanings?*", lambda route: route.fulfill(status=202, json={"progress": 0.4}))
     page.get_by_role("combobox", name="Model").select_option("run:sixteen")
     expect(page.get_by_text("Measuring what each dimension does in this model: 40%")).to_be_visible()
