@@ -1,6 +1,5 @@
 """The training loop."""
 
-import copy
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from dataclasses import asdict
 import torch
 
 from capsnet import checkpoint
-from capsnet.analysis.evaluation import evaluate, evaluate_with
+from capsnet.analysis.evaluation import evaluate_with
 from capsnet.data.digits import Digits, mnist
 from capsnet.errors import CapsNetError
 from capsnet.fast import Engine, accelerate
@@ -72,6 +71,17 @@ def _recording_failure(folder: RunFolder) -> Iterator[None]:
             message = str(error) if isinstance(error, CapsNetError) else f"{type(error).__name__}: {error}"
             folder.set_status(Status("failed", message))
             raise
+
+
+@contextmanager
+def _as_saved(model: torch.nn.Module) -> Iterator[None]:
+    """Round the weights to float16 for a while, so that scores are those of the checkpoint."""
+    exact = {name: weight.clone() for name, weight in model.state_dict().items()}
+    model.load_state_dict({name: weight.half() for name, weight in exact.items()})
+    try:
+        yield
+    finally:
+        model.load_state_dict(exact)
 
 
 class _Run:
@@ -192,8 +202,8 @@ class _Run:
             if self.team.size == 1 and self.stop_wanted():
                 raise _Interrupted
 
-        as_saved = copy.deepcopy(self.state.model).half().float()  # the figures are those of the file
-        found = evaluate(as_saved, self.held_out, engine=self.counters.engine, progress=check_for_stop)
+        with _as_saved(self.state.model):
+            found = evaluate_with(self.network, self.held_out, check_for_stop)
         return {
             f"{self.split}_accuracy": found.accuracy,
             f"{self.split}_mse": round(found.reconstruction_mse, 6),
