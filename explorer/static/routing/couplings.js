@@ -6,6 +6,7 @@ import { clamp } from "../lib/format.js";
 /** @import {Data} from "../lib/types.js" */
 
 const LEGIBLE = 0.4; // a coupling that is plain from the back row; smaller movements are enlarged to match
+const SATURATED = 4; // how many of the largest values take a scale's full colour
 const SMALLEST_SPAN = 0.02; // of a colour scale, in doublings: below it there is only rounding to show
 
 /**
@@ -14,6 +15,14 @@ const SMALLEST_SPAN = 0.02; // of a colour scale, in doublings: below it there i
  */
 export function largest(values) {
   return Array.prototype.reduce.call(values, (most, value) => Math.max(most, value), -Infinity);
+}
+
+/**
+ * @param {ArrayLike<number>} values
+ * @returns {number} The end of a colour scale. The very largest often stands alone, and would leave the rest pale.
+ */
+function nearlyLargest(values) {
+  return Float32Array.from(values).sort().at(-Math.min(values.length, SATURATED));
 }
 
 /**
@@ -59,12 +68,12 @@ export class Couplings {
     /** @type {number} Scales are set by this pass, where the model was trained to stop, and then held. */
     this.settled = settled;
     const span = (/** @type {number} */ most) => Math.max(SMALLEST_SPAN, Math.log2(most / this.even));
-    const strongest = largest(this.shown.flatMap((i) => this.row(settled, i)));
-    this.flowSpan = span(strongest);
-    this.heatSpan = span(largest(this.ofPass("c", settled)));
-    this.mapSpan = span(largest(this.ofPass("maps", settled)));
+    const ribbons = this.shown.flatMap((i) => this.row(settled, i));
+    this.flowSpan = span(nearlyLargest(ribbons));
+    this.heatSpan = span(nearlyLargest(this.ofPass("c", settled)));
+    this.mapSpan = span(nearlyLargest(this.ofPass("maps", settled)));
     /** Ribbons are as wide as c to this power, shared out again; 1 draws them true. */
-    this.emphasis = clamp(Math.floor(Math.log2(LEGIBLE / this.even) / this.flowSpan + 0.6), 1, 20);
+    this.emphasis = clamp(Math.floor(Math.log2(LEGIBLE / this.even) / span(largest(ribbons)) + 0.6), 1, 20);
     /** Every primary capsule, most coupled to the winner first. */
     this.sorted = range(this.count).sort(
       (a, b) => this.c(settled, b, this.winner) - this.c(settled, a, this.winner),

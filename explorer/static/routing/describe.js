@@ -64,8 +64,8 @@ export function describeCouplings({ couplings, time }) {
  * @returns {HTMLElement[]}
  */
 export function describeColours({ couplings }, span, where) {
-  const ends = [-span, 0, span].map((doublings) =>
-    h("span", {}, (couplings.even * 2 ** doublings).toFixed(span < 0.5 ? 3 : 2)),
+  const ends = [-span, 0, span].map((doublings, end) =>
+    h("span", {}, ["≤ ", "", "≥ "][end], (couplings.even * 2 ** doublings).toFixed(span < 0.5 ? 3 : 2)),
   );
   return [
     h("div", {}, h("div.ramp"), h("div.ends", {}, ends)),
