@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page
@@ -15,9 +16,27 @@ from playwright.sync_api import Browser, Locator, Page
 from scripts.driving import PROJECTOR, RunningApp, chromium, running_app, wait_until_quiet
 
 PROBES = Path(__file__).with_name("probes.js")
-INPUTS = 40
+INPUTS = 20
 DRAG_MOVES = 120
 Row = tuple[str, str]
+
+# A view's link, and the name of the slider or handle that keeps it busiest.
+ANIMATED = {
+    "Pose, Properties": ("pose_panel=properties", "Slant"),
+    "Pose, Morph": ("pose_panel=morph", "Morph"),
+    "Routing, All couplings": ("tab=routing&lens=heatmap", "Routing iteration"),
+    "Routing, Line by line": ("tab=routing&lens=procedure", "Routing iteration"),
+    "Routing, Votes": ("tab=routing&lens=votes", "Routing iteration"),
+    "Routing, One capsule": ("tab=routing&lens=capsule", "Routing iteration"),
+    "Routing, Who decided": ("tab=routing&lens=decided", "Routing iteration"),
+    "Concepts, Pooling": ("tab=concepts&concept=pooling", "Strongest feature"),
+    "Concepts, Fragments": ("tab=concepts&concept=fragments", ".handle.chosen"),
+    "Concepts, Parts": ("tab=concepts&concept=parts", "Move the nose"),
+    "Concepts, Squash": ("tab=concepts&concept=squash", "Tip of s"),
+    "Concepts, Equivariance": ("tab=concepts&concept=equivariance", "Turn"),
+}
+# Sliders that need the server, taken in turn: a different one of Equivariance's starts a new sweep.
+ANSWERED = {"Routing, Who decided": ["Top voters silenced"], "Concepts, Equivariance": ["Scale", "Shear"]}
 
 
 def open_page(browser: Browser, app: RunningApp, link: str) -> Page:
@@ -38,6 +57,38 @@ def new_inputs(page: Page, first: int) -> str:
     return spread([page.evaluate("index => probes.timeNewInput(index)", first + n) for n in range(INPUTS)])
 
 
+def frame_rate(page: Page, control: Locator) -> str:
+    control.hover()
+    page.mouse.down()
+    before = page.screenshot()
+    rate = control.evaluate("control => probes.swing(control)")
+    if page.screenshot() == before:
+        raise RuntimeError(f"{control} moved nothing, so its frame rate would mean nothing.")
+    page.mouse.up()
+    return f"{rate:.0f}"
+
+
+def control_named(page: Page, name: str) -> Locator:
+    if name.startswith("."):
+        return page.locator(name)
+    slider = page.get_by_role("slider", name=name, exact=True)
+    return slider.or_(page.locator(".handle").and_(page.get_by_label(name, exact=True)))
+
+
+def deeper_views(page: Page, address: str) -> Iterator[Row]:
+    for view, (link, name) in ANIMATED.items():
+        page.goto(f"{address}&{link}")
+        control_named(page, name).wait_for()
+        wait_until_quiet(page)
+        yield f"{view}: frames/s", frame_rate(page, control_named(page, name))
+        if view in ANSWERED:
+            delays = []
+            for slider in islice(cycle(ANSWERED[view]), 10):
+                delays.append(control_named(page, slider).evaluate("slider => probes.timeAnswer(slider)"))
+                page.wait_for_timeout(400)
+            yield f"{view}: answer to a slider, ms", spread(delays)
+
+
 def drag(page: Page, slider: Locator) -> Iterator[Row]:
     requests: list[str] = []
     box = slider.bounding_box()
@@ -51,7 +102,7 @@ def drag(page: Page, slider: Locator) -> Iterator[Row]:
     yield "Pose: drag to pixel, ms", spread(page.evaluate("probes.dragDelays"))
     yield "Pose: requests during the drag", str(len(requests))
     page.mouse.up()
-    yield "Pose: dragging, frames/s", f"{slider.evaluate('slider => probes.swing(slider)'):.0f}"
+    yield "Pose: dragging, frames/s", frame_rate(page, slider)
 
 
 def measure(browser: Browser, model: str, runs_dir: Path) -> Iterator[Row]:
@@ -67,7 +118,11 @@ def measure(browser: Browser, model: str, runs_dir: Path) -> Iterator[Row]:
         wait_until_quiet(page)
         yield "Routing: new input, ms", new_inputs(page, 200)
         scrubber = page.get_by_label("Routing iteration", exact=True)
-        yield "Routing: scrubbing, frames/s", f"{scrubber.evaluate('slider => probes.swing(slider)'):.0f}"
+        yield "Routing: scrubbing, frames/s", frame_rate(page, scrubber)
+
+        with browser.new_page(viewport=PROJECTOR) as other:
+            other.add_init_script(path=PROBES)
+            yield from deeper_views(other, f"{app.url}?model={model}")
 
         page.request.post(f"{app.url}explorer/api/training/start", data={"preset": "full"})
         while not (runs_dir / "full-1" / "resume.safetensors").exists():

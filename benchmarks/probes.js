@@ -20,13 +20,35 @@ window.probes = {
    * @param {number} index
    * @returns {Promise<number>} Milliseconds from choosing a test digit to the frame that shows it in the tab.
    */
-  async timeNewInput(index) {
-    await new Promise((resolve) => setTimeout(resolve, 200));
+  timeNewInput(index) {
     const box = document.querySelector("[aria-label='Test digit index']");
-    const [before, started] = [this.inputPixels(), performance.now()];
     box.value = index;
-    box.dispatchEvent(new Event("change"));
-    while (this.inputPixels() === before) await new Promise((resolve) => setTimeout(resolve, 2));
+    return this.timeUntilChanged(() => box.dispatchEvent(new Event("change")), this.inputPixels);
+  },
+
+  /**
+   * @param {HTMLInputElement} slider  One that asks the server.
+   * @returns {Promise<number>} Milliseconds from its next step to the first frame after the answer.
+   */
+  timeAnswer(slider) {
+    performance.clearResourceTimings();
+    slider.stepUp();
+    return this.timeUntilChanged(
+      () => slider.dispatchEvent(new Event("input", { bubbles: true })),
+      () => performance.getEntriesByType("resource").length,
+    );
+  },
+
+  /**
+   * @param {() => void} act
+   * @param {() => unknown} read
+   * @returns {Promise<number>}
+   */
+  async timeUntilChanged(act, read) {
+    await new Promise((resolve) => setTimeout(resolve, 150));
+    const [before, started] = [read(), performance.now()];
+    act();
+    while (read() === before) await new Promise((resolve) => setTimeout(resolve, 2));
     await this.painted();
     return performance.now() - started;
   },
@@ -45,16 +67,26 @@ window.probes = {
   },
 
   /**
-   * @param {HTMLInputElement} slider
-   * @returns {Promise<number>} Frames a second, while it is given a new value in every one.
+   * @param {HTMLElement} control  A slider, or a handle that the real mouse is holding.
+   * @returns {Promise<number>} Frames a second, while it is moved in every one.
    */
-  async swing(slider) {
-    const [low, high, frames] = [Number(slider.min), Number(slider.max), 180];
+  async swing(control) {
+    const { x, y, width, height } = control.getBoundingClientRect();
+    /** @param {number} share */
+    const move = (share) => {
+      if (control.type === "range") {
+        control.value = Number(control.min) + (control.max - control.min) * share;
+        control.dispatchEvent(new Event("input", { bubbles: true }));
+      } else {
+        const place = { clientX: x + width / 2 + 120 * (share - 0.5), clientY: y + height / 2 };
+        control.dispatchEvent(new PointerEvent("pointermove", { pointerId: 1, ...place }));
+      }
+    };
+    const frames = 150;
     const started = await new Promise(requestAnimationFrame);
     let now = started;
     for (let frame = 0; frame < frames; frame++) {
-      slider.value = low + ((high - low) * Math.abs((frame % 90) - 45)) / 45;
-      slider.dispatchEvent(new Event("input", { bubbles: true }));
+      move(Math.abs((frame % 90) - 45) / 45);
       now = await new Promise(requestAnimationFrame);
     }
     return (1000 * frames) / (now - started);

@@ -31,7 +31,7 @@ def figure_3(model: CapsNet, digits: Digits, found: Evaluation) -> Image.Image:
 
     Columns are headed (label, prediction, capsule decoded), as in the paper.
     """
-    columns = [(n, found.labels[n]) for n in np.unique(found.labels, return_index=True)[1]]
+    columns = [(n, found.labels[n]) for n in digits.next_of_each_class(-1)]
     for n in found.select(mistakes=True)[:MISTAKES_SHOWN]:
         columns += [(n, found.labels[n]), (n, found.predictions[n])]
     positions, capsules = np.array(columns).T

@@ -8,7 +8,7 @@ ABSENT_WEIGHT = 0.5  # the paper's λ
 
 
 def margin_loss(v: Tensor, present: Tensor) -> Tensor:
-    """Eq. 4, summed over classes and averaged over the batch. `present` is T (B×J): 1 for each class shown."""
+    """Eq. 4, summed over classes and averaged over the batch. `present` is T (B×J): 1 for a class shown."""
     lengths = v.norm(dim=-1)  # B×J
     too_short = (M_PLUS - lengths).relu() ** 2
     too_long = (lengths - M_MINUS).relu() ** 2

@@ -33,7 +33,7 @@ class CapsNet(nn.Module):
         *,
         detach: bool = False,
     ) -> tuple[Tensor, Tensor]:
-        """Digit capsules v (B×10×16), and the picture decoded from the label's capsule, or else the longest."""
+        """Digit capsules v (B×10×16), and the picture decoded from the label's one, or else the longest."""
         iterations = self.checked_iterations(images, iterations)
         features = self.conv1(images).relu()  # B×256×20×20
         u = self.primary_capsules(features)  # B×1152×8

@@ -37,19 +37,14 @@ def describe_model(context: Context) -> Json:
 
 
 def describe_input(context: Context) -> Json:
-    labels = mnist("test").labels.numpy()
-    start = context.scene["index"] + 1
-    following = np.roll(labels, -start)
+    digits = mnist("test")
     return {
         "pixels": to_bytes(context.trace.image).ravel().tolist(),
         "label": context.label,
         "prediction": context.prediction,
         "lengths": rounded(context.lengths),
-        "count": len(labels),
-        "nextOfClass": [
-            int(start + (following == label).argmax()) % len(labels)
-            for label in range(context.config.classes)
-        ],
+        "count": len(digits),
+        "nextOfClass": digits.next_of_each_class(context.scene["index"]),
     }
 
 

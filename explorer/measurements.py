@@ -1,4 +1,4 @@
-"""Long measurements of a model: made in the background, one at a time, and kept on disk."""
+"""Long measurements of a model: made in the background, and kept on disk."""
 
 import logging
 import threading
@@ -42,7 +42,7 @@ class Measurements:
         self.folder = folder
         self._jobs: OrderedDict[str, _Job] = OrderedDict()
         self._lock = threading.Lock()
-        self._worker = ThreadPoolExecutor(1)
+        self._worker = ThreadPoolExecutor(2)  # so that a short one need not wait behind a long one
         self._closed = False
 
     def get(self, key: str, measure: Callable[[Progress], Arrays]) -> Arrays:

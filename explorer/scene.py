@@ -59,7 +59,7 @@ class Scene:
     def read(
         query: Mapping[str, str], selections: Mapping[str, Selection], model: str, config: CapsNetConfig
     ) -> tuple["Scene", list[str]]:
-        """The scene of a link, and the names in it whose values made no sense and were left at their defaults."""
+        """The scene of a link, and the names in it that made no sense and were left at their defaults."""
         values, garbled = {}, []
         for name, kind in selections.items():
             try:

@@ -38,3 +38,7 @@ def shows(canvas, picture):
 
 def named_canvas(page, name):
     return page.get_by_role("img", name=name, exact=True).filter(visible=True).first
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)

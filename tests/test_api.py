@@ -51,11 +51,11 @@ def test_a_scene_round_trips_through_its_link(client):
         "drawing": drawing,
         "iteration": 2.5,
         "offsets": "0,0.25",
-        "grid": "true",
+        "mistakes": "true",
     }
     shown = client.get("/view", params=link).json()
     assert shown["notice"] is None
-    assert shown["scene"] | link | {"offsets": [0, 0.25], "grid": True} == shown["scene"]
+    assert shown["scene"] | link | {"offsets": [0, 0.25], "mistakes": True} == shown["scene"]
     assert shown["input"]["pixels"] == (np.eye(28) * 255).ravel().tolist()
     assert shown["input"]["label"] is None
 

@@ -18,7 +18,7 @@ def random_shift(images: Tensor, limit: int, generator: Generator) -> Tensor:
 
 
 def random_warp(images: Tensor, generator: Generator, *, degrees: float, zoom: float, bend: float) -> Tensor:
-    """Turn each image by up to `degrees`, stretch each axis by up to `zoom`, and bend it by up to `bend` px."""
+    """Turn each image by up to `degrees`, stretch each axis by up to `zoom`, bend it by up to `bend` px."""
     count, _, height, width = images.shape
 
     def uniform(limit: float, *shape: int) -> Tensor:

@@ -45,8 +45,13 @@ class Digits:
     def to(self, device: torch.device) -> "Digits":
         return Digits(self.pixels.to(device), self.labels.to(device))
 
+    def next_of_each_class(self, index: int) -> list[int]:
+        """For each class, the position of its first digit after `index`, going round at the end."""
+        following = np.roll(self.labels.cpu().numpy(), -index - 1)
+        return ((np.unique(following, return_index=True)[1] + index + 1) % len(self)).tolist()
+
     def one_of_each_class(self) -> "Digits":
-        return self[np.unique(self.labels.cpu().numpy(), return_index=True)[1].tolist()]
+        return self[self.next_of_each_class(-1)]
 
 
 def mnist(split: str = "test") -> Digits:

@@ -123,16 +123,12 @@ def _partner(context: Context) -> Json:
     label = int(digits.labels[index])
     with torch.no_grad():
         v, _ = context.model.network(digits[[index]].images)
-    following = np.roll(digits.labels.numpy(), -index - 1)
     return {
         "index": index,
         "capsule": label,
         "pose": rounded(v[0, label], 6),
         "pixels": digits.pixels[index].flatten().tolist(),
-        "nextOfClass": [
-            int(index + 1 + (following == other).argmax()) % len(digits)
-            for other in range(context.config.classes)
-        ],
+        "nextOfClass": digits.next_of_each_class(index),
     }
 
 

@@ -17,7 +17,7 @@ SPEED_LINES = 5  # the speed shown is that of the last few lines logged
 
 NOTES = r"""
 Training minimises the margin loss (Equation 4), which wants the label's capsule longer than 0.9 and every
-other shorter than 0.1, plus a small multiple of the reconstruction loss, the squared error summed over pixels:
+other shorter than 0.1, plus a little of the reconstruction loss, the squared error summed over pixels:
 
 $$L_k = T_k \max(0,\ 0.9 - \lVert\mathbf{v}_k\rVert)^2
 + 0.5\,(1 - T_k) \max(0,\ \lVert\mathbf{v}_k\rVert - 0.1)^2$$

@@ -13,14 +13,10 @@ from capsnet import fragments
 from capsnet.analysis import layers, parts, pooling
 from capsnet.analysis.equivariance import Warp, sweep, warp_image
 from capsnet.analysis.pose import decode_poses
-from looking import eventually, grey, named_canvas, rgba, shows
+from looking import button, eventually, grey, named_canvas, rgba, shows
 
 BLUE = (0x1D, 0x4E, 0xD8)
 DARK_THEME_BLUE = (0x60, 0xA5, 0xFA)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def output(page, name):

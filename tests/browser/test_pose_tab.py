@@ -13,7 +13,7 @@ from capsnet.analysis.pose import decode_poses, perturbations
 from capsnet.analysis.pose_edits import masked, morph, round_trip, unlike_digit
 from capsnet.analysis.pose_shape import PROPERTIES
 from capsnet.analysis.pose_survey import FITTED, REACH, survey_poses, turn_pose
-from looking import eventually, grey, named_canvas, shows
+from looking import button, eventually, grey, named_canvas, shows
 
 AXES = np.eye(16, dtype=np.float32)
 SEVEN = 7  # the label of test digit 0, which the app opens on
@@ -45,10 +45,6 @@ def new_run(app):
 @torch.no_grad()
 def capsules_of(model, digits, index):
     return model(digits[[index]].images)[0][0].numpy()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def slider(page, name):

@@ -3,12 +3,11 @@
 import re
 import secrets
 import shutil
-from urllib.parse import parse_qs
 
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_allclose, assert_equal
+from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 import capsnet
@@ -17,12 +16,28 @@ from capsnet.analysis.rerouting import RULES, decode_passes, erase, reroute
 from capsnet.analysis.routing_survey import survey_routing
 from capsnet.analysis.votes import agreements, by_place, shares, top_voters, vote_plane
 from capsnet.config import MAX_ITERATIONS, PATCH, STRIDE
-from driving import PROJECTOR
-from looking import eventually, named_canvas, rgba, shows
+from looking import button, eventually, named_canvas, rgba, shows
+from routing_page import (
+    CAPSULE,
+    GAIN,
+    HEADING,
+    HEIGHT,
+    has_opened,
+    is_open,
+    ledger_column,
+    linked,
+    links,
+    numbers_in,
+    open_lens,
+    outlines,
+    painted,
+    prints,
+    row_middle,
+    scrub,
+    spot,
+)
 
 INDEX = 4
-GAIN, CAPSULE = (234, 88, 12), (29, 78, 216)  # the light theme's orange and blue
-HEADING, HEIGHT = 26, 490  # of the canvases, in drawing units
 FLOW = "Couplings from primary capsules to digit capsules"
 
 
@@ -56,76 +71,6 @@ def odd_model(app):
     capsnet.save(model, folder / "model.safetensors")
     yield capsnet.load(folder)
     shutil.rmtree(folder)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def is_open(page, lens):
-    expect(button(page, lens)).to_have_attribute("aria-pressed", "true")
-    box = page.locator(".routing .columns").bounding_box()
-    assert box["y"] + box["height"] <= PROJECTOR["height"]
-
-
-def open_lens(page, lens):
-    button(page, lens).click()
-    is_open(page, lens)
-
-
-def scrub(page, time):
-    page.get_by_role("slider", name="Routing iteration").fill(str(time))
-
-
-def linked(page, name):
-    return parse_qs(page.evaluate("location.search")[1:]).get(name, [None])[0]
-
-
-def links(page, name, value):
-    eventually(lambda: assert_equal(linked(page, name), None if value is None else str(value)))
-
-
-def numbers_in(text):
-    return [float(number) for number in re.findall(r"-?\d+\.\d+", text.replace("−", "-"))]
-
-
-def prints(locator, expected, atol=6e-4):
-    """Wait until the decimals in `locator` are these."""
-    eventually(lambda: assert_allclose(numbers_in(" ".join(locator.all_inner_texts())), expected, atol=atol))
-
-
-def ledger_column(page, position):
-    return page.locator(f".ledger tbody td:nth-of-type({position}) .number")
-
-
-def spot(canvas, x, y):
-    """The place on the page of a point given in drawing units."""
-    box = canvas.bounding_box()
-    scale = box["height"] / HEIGHT
-    return box["x"] + x * scale, box["y"] + y * scale
-
-
-def row_middle(row, rows):
-    return HEADING + (row + 0.5) * (HEIGHT - HEADING) / rows
-
-
-def painted(canvas, colour, within=60):
-    pixels = rgba(canvas)
-    return (np.abs(pixels[..., :3] - colour).max(axis=-1) < within) & (pixels[..., 3] > 100)
-
-
-def outlines(page, config, i):
-    """The patch drawn over the input is capsule i's."""
-    digit = named_canvas(page, "Input digit").bounding_box()
-    patch = page.get_by_role("img", name="The capsule's patch").bounding_box()
-    found = np.array([patch["x"] - digit["x"], patch["y"] - digit["y"], patch["width"]])
-    expected = [STRIDE * (i % config.grid), STRIDE * (i // config.grid % config.grid), PATCH]
-    assert_allclose(found * config.image_size / digit["width"], expected, atol=0.2)
-
-
-def has_opened(page, i):
-    is_open(page, "One capsule")
-    expect(page.get_by_role("spinbutton", name="Capsule")).to_have_value(str(i))
 
 
 def test_the_clock_plays_pauses_steps_and_scrubs(visit, trace, trained):

@@ -7,11 +7,7 @@ from playwright.sync_api import expect
 import capsnet
 from capsnet.training.run_folder import RunFolder
 from driving import running_app
-from looking import eventually, named_canvas, shows
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
+from looking import button, eventually, named_canvas, shows
 
 
 def plotted(page):
