@@ -22,7 +22,7 @@ DEV_MARKER = re.compile(r';\s*extra == "dev"')
 
 def requirements(*, dev: bool) -> "list[str]":
     lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
-    listed = [line for line in lines if line.strip() and not line.startswith("#")]
+    listed = filter(None, (line.partition("#")[0].strip() for line in lines))
     return [DEV_MARKER.sub("", line) for line in listed if dev or not DEV_MARKER.search(line)]
 
 
@@ -37,8 +37,8 @@ def set_up(*, dev: bool) -> None:
     if PYTHON.exists() and receipt.exists():
         return
     print(f"Installing into {VENV}. The first time, this takes a few minutes.", flush=True)
-    # Making it again keeps what is installed, and mends one that was left half made.
-    if not succeeds(sys.executable, "-m", "venv", VENV):
+    is_whole = PYTHON.exists() and succeeds(PYTHON, "-m", "pip", "--version")
+    if not is_whole and not succeeds(sys.executable, "-m", "venv", VENV):
         sys.exit(f"Could not make {VENV}: on Debian or Ubuntu, install python3-venv and try again.")
     if not succeeds(PYTHON, "-m", "pip", "install", "--disable-pip-version-check", *wanted):
         sys.exit("The install failed, for the reason above: mend that, and run this again to continue.")

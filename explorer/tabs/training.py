@@ -22,7 +22,7 @@ other shorter than 0.1, plus a little of the reconstruction loss, the squared er
 $$L_k = T_k \max(0,\ 0.9 - \lVert\mathbf{v}_k\rVert)^2
 + 0.5\,(1 - T_k) \max(0,\ \lVert\mathbf{v}_k\rVert - 0.1)^2$$
 
-Training accuracy is measured on shifted and bent digits, so it can lie *below* the others. The probe is 256
+Where a preset shifts or bends its digits, training accuracy lies *below* the others. The probe is 256
 held-out digits, so it moves in steps of 0.4%; the dots are all the held-out digits, after each epoch.
 A run is saved every few seconds. Closing the app stops it, and Resume continues exactly where it was.
 """
