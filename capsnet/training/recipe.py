@@ -78,7 +78,7 @@ PRESETS = {
     "quick": Preset(
         summary="a small network for one epoch, to run in front of a class",
         config=CapsNetConfig(channels=32, primary_types=8),
-        recipe=replace(_TUNED, batch_size=40, learning_rate=0.008, detach=False),
+        recipe=replace(_TUNED, batch_size=40, learning_rate=0.008),
     ),
     "classroom": Preset(
         summary="the recipe of the shipped classroom model",
