@@ -24,6 +24,7 @@ def start_a_run(page: Page) -> None:
 SHOTS: list[tuple[str, str, str, Callable[[Page], None] | None]] = [
     ("pose", "index=11", "light", None),
     ("routing", "tab=routing&index=11&iteration=4", "dark", None),
+    ("concepts", "tab=concepts&concept=parts", "light", None),
     ("gallery", "tab=gallery&mistakes=true", "light", None),
     ("training", "tab=training", "light", start_a_run),
 ]

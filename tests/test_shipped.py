@@ -1,0 +1,58 @@
+"""What the project ships and promises: its models, the examples in its manual, and its old files."""
+
+import re
+import shutil
+from dataclasses import asdict
+
+import pytest
+import torch
+
+import capsnet
+from capsnet.checkpoint import read_info
+from capsnet.training.history import History
+from capsnet.training.loop import train
+from capsnet.training.recipe import PRESETS
+from capsnet.training.run_folder import RunFolder
+from capsnet.training.team import Team
+from driving import ROOT
+
+EXAMPLES = {
+    page.name: code
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    if (code := "".join(re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)))
+}
+
+
+@pytest.mark.parametrize(("name", "accuracy", "mse"), [("classroom", 0.995, 0.012), ("full", 0.9955, 0.010)])
+def test_a_shipped_model_is_its_presets_last_step_and_scores_what_it_says(name, accuracy, mse, digits):
+    info, preset = read_info(name), PRESETS[name]
+    assert (info.config, info.recipe, info.seed) == (preset.config, asdict(preset.recipe), 0)
+    assert (
+        info.results["step"] == preset.recipe.total_steps == History.shipped(name).metrics.read()[-1]["step"]
+    )
+    found = capsnet.evaluate(capsnet.load(name), digits)
+    assert found.accuracy >= accuracy
+    assert found.reconstruction_mse <= mse
+    assert found.accuracy == pytest.approx(
+        info.results["test_accuracy"], abs=1.5e-4
+    )  # rounding may tip one digit
+
+
+@pytest.mark.parametrize("page", EXAMPLES)
+def test_the_examples_in_the_manual_run(page):
+    names = {}
+    exec(EXAMPLES[page], names)
+    assert isinstance(names["model"], capsnet.CapsNet)
+
+
+def test_a_run_folder_of_format_1_opens_and_resumes(tmp_path):
+    """The folder was written by the first release. Never make it again: that it is old is the point."""
+    folder = RunFolder(shutil.copytree(ROOT / "tests" / "stored" / "run-format-1", tmp_path / "run"))
+    before = folder.history.metrics.read()
+    assert (folder.status().state, read_info(folder.path).results["step"]) == ("stopped", 30)
+    assert capsnet.load(folder.path).config.channels == 2
+    assert train(folder, Team(torch.device("cpu"))).state == "finished"
+    *kept, last = folder.history.metrics.read()
+    assert kept == before
+    assert last["step"] == 50
+    assert last["margin_loss"] == pytest.approx(0.52578, rel=1e-2)  # as an unbroken run of that release
