@@ -13,6 +13,7 @@ from capsnet.errors import CapsNetError, require_range
 from capsnet.fragments.model import FragmentAutoencoder, FragmentConfig
 from capsnet.fragments.storage import save
 from capsnet.loss import reconstruction_loss
+from capsnet.training.recipe import one_cycle
 
 HOLDOUT = 5_000  # the last training digits, on which the result is measured
 BATCH_SIZE = 64
@@ -48,7 +49,9 @@ def train(
         {"params": [model.logits], "lr": recipe.fragment_rate},
     ]
     optimiser = torch.optim.Adam(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate((step + 0.5) / recipe.steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: one_cycle(step, recipe.steps, WARM_UP)
+    )
     for step in range(recipe.steps):
         images = digits[order[step * BATCH_SIZE :][:BATCH_SIZE]].images
         optimiser.zero_grad()
@@ -79,7 +82,3 @@ def pixel_mse(model: FragmentAutoencoder, digits: Digits) -> float:
     """The squared error per pixel of the sum of the fragments."""
     errors = [((model(images)[1] - images) ** 2).mean(dim=(1, 2, 3)) for images in digits.images.split(256)]
     return float(torch.cat(errors).mean())
-
-
-def _rate(done: float) -> float:
-    return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

@@ -13,6 +13,12 @@ WARM_UP = 0.15  # the share of a one-cycle run during which the rate rises
 WARP_FADE = 0.3  # the share of a run, at its end, during which ever fewer images are warped
 
 
+def one_cycle(step: int, total_steps: int, warm_up: float) -> float:
+    """The share of the peak rate: it rises for `warm_up` of the run, then falls to zero."""
+    done = (step + 0.5) / total_steps
+    return min(done / warm_up, (1 - done) / (1 - warm_up))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     epochs: int = 1
@@ -55,8 +61,7 @@ class Recipe:
     def rate_at(self, step: int) -> float:
         """The learning rate of the step that follows `step` finished ones."""
         if self.schedule == "one-cycle":
-            done = (step + 0.5) / self.total_steps
-            return self.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            return self.learning_rate * one_cycle(step, self.total_steps, WARM_UP)
         return self.learning_rate * (0.96 ** (step / 2000) if self.schedule == "exponential" else 1)
 
     def warped_share_at(self, step: int) -> float:
