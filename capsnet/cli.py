@@ -26,7 +26,7 @@ from capsnet.networks import has_decoder
 from capsnet.predict import predict
 from capsnet.training.held_out import testing_set
 from capsnet.training.presets import PRESETS
-from capsnet.training.recipe import Schedule
+from capsnet.training.recipe import Optimiser, Schedule
 from capsnet.training.terminal import train_in_terminal
 
 INTERRUPTED = 130  # the shell's exit code for Ctrl-C
@@ -66,7 +66,8 @@ def train(
     epochs: Annotated[int | None, Option(help="Passes over the training set.")] = None,
     steps: Annotated[int | None, Option(help="The run's length in batches, in place of --epochs.")] = None,
     batch_size: Annotated[int | None, Option(help="Images in a step.")] = None,
-    learning_rate: Annotated[float | None, Option(help="Adam's rate; the peak of a one-cycle run.")] = None,
+    optimiser: Annotated[Optimiser | None, Option(help="muon learns more in a step.")] = None,
+    learning_rate: Annotated[float | None, Option(help="The peak, in a one-cycle run.")] = None,
     schedule: Annotated[Schedule | None, Option(help="How the rate changes.")] = None,
     weight_decay: Annotated[float | None, Option(help="Decoupled, as in AdamW.")] = None,
     reconstruction_weight: Annotated[float | None, Option(help="Of the summed squared error.")] = None,

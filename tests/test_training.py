@@ -61,10 +61,11 @@ def test_a_run_learns_and_records_as_documented(tmp_path, digits):
     assert checkpoint.read_info(tmp_path).results["test_accuracy"] == of_the_file
 
 
-@pytest.mark.parametrize("engine", ["fast", "plain"])
-def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(tmp_path, engine):
+@pytest.mark.parametrize(("engine", "optimiser"), [("fast", "muon"), ("plain", "adam")])
+def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(tmp_path, engine, optimiser):
     unbroken, broken, reseeded = (
-        new_run(tmp_path / name, seed=seed) for name, seed in zip("abc", (1, 1, 2), strict=True)
+        new_run(tmp_path / name, seed=seed, optimiser=optimiser)
+        for name, seed in zip("abc", (1, 1, 2), strict=True)
     )
     for folder in (unbroken, reseeded):
         loop.train(folder, CPU, engine=engine)
@@ -244,6 +245,7 @@ def test_schedules():
         ({"learning_rate": float("nan")}, "learning rate must be"),
         ({"reconstruction_weight": -1}, "reconstruction weight must be"),
         ({"iterations": 11}, "routing iterations must be"),
+        ({"optimiser": "sgd"}, "optimiser must be"),
         ({"seed": -1}, "seed must be"),
         ({"stop_at": 0.9}, "needs validation digits"),
         ({"examples": 9}, "training examples must be a whole number from 10 to 60,000"),

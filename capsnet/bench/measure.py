@@ -64,7 +64,7 @@ def make_step(preset: str, task: str, engine: Engine, batch_size: int) -> Callab
     """Each call trains on, or classifies and decodes, another batch of digits."""
     torch.manual_seed(0)
     model = build(PRESETS[preset].config)
-    recipe = replace(PRESETS[preset].recipe, detach=task == "detached")
+    recipe = replace(PRESETS[preset].recipe, optimiser="adam", detach=task == "detached")
     network, optimiser = accelerate(model, engine), make_optimiser(model, recipe)
     digits = mnist("test")
     margin = model.config.image_size - digits[:1].images.shape[-1]

@@ -10,6 +10,7 @@ from capsnet.data.layouts import Layout
 from capsnet.errors import CapsNetError, require_choice, require_range
 
 Schedule = Literal["one-cycle", "exponential", "constant"]
+Optimiser = Literal["adam", "muon"]
 WARM_UP = 0.15  # the share of a one-cycle run during which the rate rises
 WARP_FADE = 0.3  # the share of a run, at its end, during which ever fewer images are warped
 
@@ -25,7 +26,8 @@ class Recipe:
     epochs: int = 1
     steps: int | None = None  # if given, the length of the run, in place of epochs
     batch_size: int = 128
-    learning_rate: float = 0.001  # Adam's; the peak of a one-cycle schedule
+    optimiser: Optimiser = "adam"
+    learning_rate: float = 0.001  # the peak of a one-cycle schedule
     schedule: Schedule = "constant"
     weight_decay: float = 0.0
     reconstruction_weight: float = 0.0005
@@ -50,6 +52,7 @@ class Recipe:
         if self.steps is not None:
             require_range("The number of steps", self.steps, 1, 10_000_000, whole=True)
         require_range("The batch size", self.batch_size, 1, 1024, whole=True)
+        require_choice("The optimiser", self.optimiser, get_args(Optimiser))
         require_range("The learning rate", self.learning_rate, 1e-7, 1)
         require_choice("The schedule", self.schedule, ("one-cycle", "exponential", "constant"))
         require_range("The weight decay", self.weight_decay, 0, 1)

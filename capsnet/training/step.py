@@ -6,11 +6,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from capsnet.cnn import CNN
 from capsnet.loss import margin_loss, reconstruction_loss
+from capsnet.training.muon import Muon
 from capsnet.training.recipe import Recipe
 
 
 def make_optimiser(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    """Adam; with no weight decay, AdamW is exactly that."""
+    """With no weight decay, AdamW is exactly Adam."""
+    if recipe.optimiser == "muon":
+        return Muon(model, lr=recipe.learning_rate, weight_decay=recipe.weight_decay)
     return torch.optim.AdamW(
         model.parameters(), lr=recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )

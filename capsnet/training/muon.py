@@ -1,0 +1,69 @@
+"""Muon (Jordan et al., 2024) for the convolution kernels and W, and AdamW for every other weight.
+
+A layer's gradient, as a matrix with a row for each output, is mostly a few directions. Muon sets all its
+singular values near 1, so a step teaches every output something different.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from capsnet.model import CapsNet
+
+MOMENTUM = 0.9
+STEP_SIZE = 0.2  # about the root mean square of Adam's steps, so that one learning rate suits both
+QUINTIC = (3.4445, -4.775, 2.0315)  # ax + bx³ + cx⁵ drives any x in (0, 1] into about 0.7 to 1.2
+ROUNDS = 5
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """`matrix` with its singular values brought near 1.
+
+    The rounds work on the small square M Mᵀ, so the wide matrix (256×20,736 in the paper) is in only two
+    products. `torch.optim.Muon` puts it in ten, and in bfloat16, which most CPUs lack.
+    """
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    square = matrix @ matrix.T
+    # No less than the largest singular value, squared, even where the norm underflows.
+    scale = square.norm().clamp_min(1e-14)
+    square = square / scale
+    identity = torch.eye(len(square), dtype=square.dtype, device=square.device)
+    product, (a, b, c) = identity * scale.rsqrt(), QUINTIC
+    for _ in range(ROUNDS):
+        factor = a * identity + b * square + c * square @ square
+        product, square = factor @ product, factor @ square @ factor
+    return product @ matrix
+
+
+class Muon(torch.optim.AdamW):
+    """One group of weights, with one rate and one decay, and a state that is saved as Adam's is."""
+
+    def __init__(self, model: nn.Module, *, lr: float, weight_decay: float) -> None:
+        super().__init__(model.parameters(), lr=lr, weight_decay=weight_decay, fused=True)
+        convolutions = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d)]
+        self.output_axes: dict[Tensor, tuple[int, ...]] = {layer.weight: (0,) for layer in convolutions}
+        if isinstance(model, CapsNet):
+            self.output_axes[model.W] = (0, 3)  # a row for each dimension of each digit capsule
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
+        for weight, axes in self.output_axes.items():
+            leading = tuple(range(len(axes)))
+            gradient = self._with_momentum(weight).movedim(axes, leading)
+            direction = orthogonalised(gradient.reshape(math.prod(gradient.shape[: len(axes)]), -1))
+            size = STEP_SIZE * math.sqrt(max(direction.shape))
+            direction = direction.reshape_as(gradient).movedim(leading, axes)
+            weight.mul_(1 - rate * decay).sub_(direction, alpha=rate * size)
+        super().step()
+
+    def _with_momentum(self, weight: Tensor) -> Tensor:
+        """Nesterov's. This takes the gradient away, so that AdamW passes the weight by."""
+        gradient, weight.grad = weight.grad, None
+        assert gradient is not None
+        state = self.state[weight]
+        if not state:  # AdamW will not load a state without a step
+            state.update(step=weight.new_zeros(()), exp_avg=torch.zeros_like(weight))
+        return gradient.lerp_(state["exp_avg"].lerp_(gradient, 1 - MOMENTUM), MOMENTUM)

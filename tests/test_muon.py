@@ -1,0 +1,51 @@
+"""The Muon optimiser, against a singular value decomposition and against AdamW."""
+
+import copy
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import capsnet
+from capsnet.training.muon import STEP_SIZE, Muon, orthogonalised
+
+SIDES = st.integers(1, 70)
+
+
+@given(SIDES, SIDES, st.sampled_from([1e-5, 1.0, 1e5]))
+def test_singular_values_come_near_one_and_their_vectors_stay(rows, columns, scale):
+    left, _, right = torch.linalg.svd(torch.randn(rows, columns), full_matrices=False)
+    values = scale * torch.logspace(0, -2, len(right))
+    found = left.T @ orthogonalised(left * values @ right) @ right.T
+    assert 0.6 < found.diag().min() <= found.diag().max() < 1.25
+    assert (found - found.diag().diag()).abs().max() < 0.01
+
+
+@pytest.mark.parametrize("columns", [8, 600])
+def test_a_gradient_of_rank_one_that_fades_to_nothing_never_blows_up(columns):
+    for power in range(40):
+        assert orthogonalised(torch.full((256, columns), 10 ** (-power / 2))).norm() < 1.3
+    assert not orthogonalised(torch.zeros(256, columns)).any()
+
+
+def test_kernels_and_w_take_orthogonal_steps_and_the_rest_adamws():
+    model = capsnet.CapsNet(capsnet.CapsNetConfig(channels=4, primary_types=2, decoder_hidden=(8,)))
+    before, by_adam = copy.deepcopy(model).state_dict(), copy.deepcopy(model)
+    for weight, twin in zip(model.parameters(), by_adam.parameters(), strict=True):
+        twin.grad = torch.randn_like(weight)
+        weight.grad = twin.grad.clone()
+    Muon(model, lr=0.1, weight_decay=0.5).step()
+    torch.optim.AdamW(by_adam.parameters(), lr=0.1, weight_decay=0.5).step()
+
+    for name, weight in model.state_dict().items():
+        twin = by_adam.get_parameter(name)
+        if name not in ("conv1.weight", "primary.weight", "W"):
+            torch.testing.assert_close(weight, twin.detach())
+            continue
+        step, gradient = (
+            tensor.permute(0, 3, 1, 2).reshape(160, -1) if name == "W" else tensor.flatten(1)
+            for tensor in (0.95 * before[name] - weight, twin.grad)
+        )
+        expected = 0.1 * STEP_SIZE * step.shape[1] ** 0.5 * orthogonalised(gradient)
+        torch.testing.assert_close(step, expected, rtol=0, atol=1e-5)
