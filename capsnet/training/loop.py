@@ -9,25 +9,18 @@ from dataclasses import asdict
 import torch
 
 from capsnet import checkpoint
-from capsnet.analysis.evaluation import evaluate_with
 from capsnet.errors import CapsNetError
 from capsnet.fast import Engine, accelerate
-from capsnet.networks import has_decoder, kind_of
-from capsnet.pictures import strip_png
+from capsnet.networks import kind_of
 from capsnet.training.batches import Batches
-from capsnet.training.held_out import dataset_of, held_out_set
+from capsnet.training.examiner import LOG_EVERY, Examiner
+from capsnet.training.held_out import dataset_of
 from capsnet.training.history import Line
 from capsnet.training.run_folder import RunFolder, Status
 from capsnet.training.state import TrainingState
 from capsnet.training.step import measure, train_step
 from capsnet.training.team import Team
 
-LOG_EVERY = 25  # steps
-PROBE_SIZE = 256
-MOST_CHECKED = 10_000  # held-out examples in a pass before the last, which takes them all
-MOST_PROBES = 200  # in a run, however long
-MOST_SNAPSHOTS = 40
-SNAPSHOT_WIDTH = 10  # examples
 SAVE_SECONDS = (3, 20)  # often while saving is cheap, and never further apart than the second
 
 
@@ -71,17 +64,6 @@ def _recording_failure(folder: RunFolder) -> Iterator[None]:
             raise
 
 
-@contextmanager
-def _as_saved(model: torch.nn.Module) -> Iterator[None]:
-    """Round the weights to float16 for a while, so that scores are those of the checkpoint."""
-    exact = {name: weight.clone() for name, weight in model.state_dict().items()}
-    model.load_state_dict({name: weight.half() for name, weight in exact.items()})
-    try:
-        yield
-    finally:
-        model.load_state_dict(exact)
-
-
 class _Run:
     def __init__(
         self, folder: RunFolder, team: Team, engine: Engine, should_stop: Callable[[], bool]
@@ -96,22 +78,9 @@ class _Run:
         self.network = accelerate(self.state.model, self.counters.engine)
         self.shared_network = team.wrap(self.network)
 
-        self.dataset, size = dataset_of(recipe, download=True), self.plan.config.image_size
-        training = self.dataset.split("train")[: recipe.available].to(team.device)
-        self.batches = Batches(training, recipe, self.plan.seed, size)
-        self.held_out = held_out_set(recipe, size).to(team.device)
-        self.decodes = has_decoder(self.plan.config)
-        self.probe = self.held_out[:: max(1, len(self.held_out) // PROBE_SIZE)][:PROBE_SIZE]
-        self.snapshot_digits = self.held_out.one_of_each_class()[:SNAPSHOT_WIDTH]
-        self.split = "validation" if recipe.holdout else "test"
-
-        lines = math.ceil(recipe.total_steps / LOG_EVERY)
-        self.probe_every = LOG_EVERY * math.ceil(lines / MOST_PROBES)
-        # Closer together at the start, where the pictures change fastest.
-        self.snapshot_steps = {
-            LOG_EVERY * int(lines * (n / MOST_SNAPSHOTS) ** 2) for n in range(MOST_SNAPSHOTS)
-        }
-        self.snapshot_steps |= {min(LOG_EVERY, recipe.total_steps), recipe.total_steps}
+        training = dataset_of(recipe, download=True).split("train")[: recipe.available].to(team.device)
+        self.batches = Batches(training, recipe, self.plan.seed, self.plan.config.image_size)
+        self.examiner = Examiner(self.plan, self.network, team.device)
         self.next_save = 0.0
 
     def go(self, on_step: Callable[[int, Line | None], None]) -> bool:
@@ -198,7 +167,7 @@ class _Run:
 
     @torch.no_grad()
     def log(self, checks: bool) -> Line:
-        counters = self.counters
+        counters, examiner = self.counters, self.examiner
         if counters.step:
             means = [total / (counters.images - counters.logged_images) for total in self.unlogged_totals()]
         else:
@@ -207,46 +176,24 @@ class _Run:
                 means = measure(self.network, images, labels, self.recipe, targets)[1].tolist()
         line: Line = {"step": counters.step, "images": counters.images, "seconds": round(counters.seconds, 3)}
         loss = "cross_entropy" if kind_of(self.plan.config) == "cnn" else "margin_loss"
-        names = (loss, "reconstruction_loss" if self.decodes else None, "train_accuracy")
+        names = (loss, "reconstruction_loss" if examiner.decodes else None, "train_accuracy")
         line |= {name: float(f"{mean:.5g}") for name, mean in zip(names, means, strict=True) if name}
         if self.team.leads:
-            if checks or counters.step % self.probe_every == 0:
-                line["probe_accuracy"] = evaluate_with(self.network, self.probe).accuracy
+            if checks or counters.step % examiner.probe_every == 0:
+                line["probe_accuracy"] = examiner.probe_accuracy()
             if checks:
                 self.save()  # the pass over the held-out digits can be long
-                line |= self.measure_held_out()
-            if self.decodes and counters.step in self.snapshot_steps:
-                self.record_snapshot()
+                line |= examiner.scores(counters.step, self.interrupt_if_asked)
+            if counters.step in examiner.snapshot_steps:
+                self.folder.history.reconstructions.append(examiner.snapshot(counters.step))
             self.folder.history.metrics.append(line)
         self.state.unlogged.zero_()
         counters.logged_step, counters.logged_images = counters.step, counters.images
         return line
 
-    def measure_held_out(self) -> dict[str, float]:
-        def check_for_stop(_: float) -> None:
-            if self.team.size == 1 and self.stop_wanted():
-                raise _Interrupted
-
-        is_last = self.counters.step == self.recipe.total_steps
-        examples = self.held_out if is_last else self.held_out[:MOST_CHECKED]
-        with _as_saved(self.state.model):
-            found = evaluate_with(self.network, examples, check_for_stop)
-        scores = {"accuracy": found.accuracy}
-        if self.decodes:
-            scores["mse"] = round(found.reconstruction_mse, 6)
-        if self.recipe.layout == "pairs":
-            scores |= {"pairs_wrong": found.images_wrong, "pairs": len(examples)}
-        return {f"{self.split}_{name}": score for name, score in scores.items()}
-
-    def record_snapshot(self) -> None:
-        images = self.snapshot_digits.images
-        decoded = self.network(images, self.snapshot_digits.labels)[1]
-        line = {"step": self.counters.step, "png": strip_png(decoded.sum(dim=1).cpu())}
-        if not self.counters.step:
-            line["inputs_png"] = strip_png(images[:, 0].cpu())
-            labels = self.snapshot_digits.labels.view(len(images), -1).tolist()
-            line["names"] = [" + ".join(self.dataset.class_names[label] for label in row) for row in labels]
-        self.folder.history.reconstructions.append(line)
+    def interrupt_if_asked(self, _: float) -> None:
+        if self.team.size == 1 and self.stop_wanted():
+            raise _Interrupted
 
     def save(self) -> None:
         started = time.monotonic()
@@ -257,11 +204,11 @@ class _Run:
             # Scores belong to the weights only at the step where they were measured.
             for line in self.folder.history.metrics.read()[-1:]:
                 if line["step"] == counters.step:
-                    results |= {key: value for key, value in line.items() if key.startswith(self.split)}
+                    results |= {key: line[key] for key in line if key.startswith(self.examiner.split)}
             info = checkpoint.ModelInfo(
                 config=plan.config,
                 dataset=plan.recipe.dataset,
-                class_names=self.dataset.class_names,
+                class_names=self.examiner.class_names,
                 recipe=asdict(plan.recipe),
                 seed=plan.seed,
                 results=results,
