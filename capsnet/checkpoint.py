@@ -115,14 +115,16 @@ def load_classifier(model: str | PathLike[str]) -> Network:
 
 
 def load_with_info(model: str | PathLike[str]) -> tuple[CapsNet, ModelInfo]:
-    network, info = load_any(model)
-    require_kind(locate(model), {"kind": kind_of(info.config)}, "capsnet")
+    network, info = load_any(model, kind="capsnet")
     return cast(CapsNet, network), info
 
 
-def load_any(model: str | PathLike[str]) -> tuple[Network, ModelInfo]:
+def load_any(model: str | PathLike[str], *, kind: str | None = None) -> tuple[Network, ModelInfo]:
+    """A capsule network or a CNN; given `kind`, the other is refused before its weights are read."""
     path = locate(model)
     with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+        if kind:
+            require_kind(path, file.metadata(), kind)
         info = _parse_info(path, file.metadata())
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         if info.config.encoder_parameter_count > sum(tensor.numel() for tensor in tensors.values()):
