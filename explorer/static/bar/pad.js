@@ -101,7 +101,7 @@ export function createPad(host) {
   );
   const [choose, chosen] = filePicker("Choose a picture", take);
   const panel = h(
-    "div.own-pad",
+    "div.own-pad.floating",
     { role: "group", "aria-label": "Your own digit" },
     h("figure", {}, pen.canvas, preview, caption),
     h(

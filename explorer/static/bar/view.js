@@ -64,7 +64,7 @@ export function mount(element, host) {
   const verdict = h("div.verdict", { role: "status", "aria-label": "Prediction" });
   const sentence = h("span", { role: "alert" });
   const notice = h(
-    "div.notice",
+    "div.notice.floating",
     { hidden: true },
     sentence,
     h("button", { onclick: () => notify(null) }, "Dismiss"),

@@ -21,7 +21,7 @@ export function mount(element, host) {
   const [words, bar] = [h("p", { role: "status" }), h("progress", { "aria-label": "Progress" })];
   // Modal, because a film moves the view's own controls.
   const dialog = h(
-    "dialog",
+    "dialog.floating",
     { "aria-label": "Saving", oncancel: cancel },
     words,
     h("div.group", {}, bar, h("button", { onclick: cancel }, "Cancel")),

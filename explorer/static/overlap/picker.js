@@ -70,7 +70,7 @@ export function createPicker(host, which) {
   );
   const done = h("button.primary", { onclick: () => setOpen(false) }, "Done");
   const pad = h(
-    "div.sketch",
+    "div.sketch.floating",
     { hidden: true, onkeydown: (event) => event.key === "Escape" && setOpen(false) },
     pen.canvas,
     h(

@@ -14,7 +14,7 @@ import { fill, h } from "../lib/dom.js";
  */
 export function createPopover(element, name, contents, onOpen) {
   const button = h("button", { "aria-expanded": "false", onclick: () => setOpen(panel.hidden) }, name);
-  const panel = h("div.popover", { hidden: true, role: "group", "aria-label": name }, ...contents);
+  const panel = h("div.popover.floating", { hidden: true, role: "group", "aria-label": name }, ...contents);
   fill(element, button, panel);
 
   /** @param {boolean} open */
