@@ -4,11 +4,14 @@ import sys
 import pytest
 import torch
 from hypothesis import settings
+from starlette.testclient import TestClient
 
 import capsnet
 from capsnet import cli
 from capsnet.data.datasets import Dataset
 from capsnet.training import held_out
+from explorer.api import create_api
+from explorer.context import Services
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
@@ -36,6 +39,24 @@ def classroom():
 @pytest.fixture(scope="session")
 def digits():
     return capsnet.mnist("test")
+
+
+@pytest.fixture(scope="module")
+def runs_dir(tmp_path_factory):
+    return tmp_path_factory.mktemp("runs")
+
+
+@pytest.fixture(scope="module")
+def services(runs_dir, own_cache):
+    created = Services.create(runs_dir)
+    yield created
+    created.close()
+
+
+@pytest.fixture(scope="module")
+def client(services):
+    """The app's routes, in this process."""
+    return TestClient(create_api(services))
 
 
 @pytest.fixture

@@ -11,32 +11,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from starlette.testclient import TestClient
 
 import capsnet
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import RunFolder, Status
 from driving import ROOT
-from explorer.api import create_api
-from explorer.context import Services
 from explorer.measurements import Measurements, Pending
 from explorer.scene import INPUT, encode_drawing
 from explorer.tabs import SELECTIONS, TABS
 from looking import eventually
 
 AS_JSON = {"content-type": "application/json"}
-
-
-@pytest.fixture(scope="module")
-def runs_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("runs")
-
-
-@pytest.fixture(scope="module")
-def client(runs_dir, own_cache):
-    services = Services.create(runs_dir)
-    yield TestClient(create_api(services))
-    services.close()
 
 
 def save_untrained(folder):

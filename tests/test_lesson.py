@@ -7,7 +7,6 @@ from starlette.testclient import TestClient
 
 from capsnet import CapsNetError
 from explorer.api import create_api
-from explorer.context import Services
 
 LESSON = """\
 # Ma leçon
@@ -33,13 +32,6 @@ Longer.
 
 Open [the gallery](?tab=gallery) and look.
 """
-
-
-@pytest.fixture(scope="module")
-def services(tmp_path_factory, own_cache):
-    created = Services.create(tmp_path_factory.mktemp("runs"))
-    yield created
-    created.close()
 
 
 @pytest.fixture

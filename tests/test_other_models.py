@@ -5,7 +5,6 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 from PIL import Image
-from starlette.testclient import TestClient
 
 import capsnet
 from capsnet.analysis.equivariance import Sweep
@@ -15,24 +14,14 @@ from capsnet.analysis.pose_shape import measure_shape
 from capsnet.analysis.pose_survey import fit_directions, survey_poses
 from capsnet.analysis.routing_survey import RoutingSurvey, survey_routing
 from capsnet.figures import GAP, LEFT, PAIR_INKS, TILE, write_figures
-from explorer.api import create_api
 from explorer.class_names import WIDEST, short_names, width_of
-from explorer.context import Services
 from explorer.scene import encode_drawing
 from looking import eventually
 from other_models import AWKWARD, save_run
 
 
 @pytest.fixture(scope="module")
-def runs_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("runs")
-
-
-@pytest.fixture(scope="module")
-def ask(runs_dir, own_cache):
-    services = Services.create(runs_dir)
-    client = TestClient(create_api(services))
-
+def ask(client):
     def answer(path, run, **link):
         def finished():
             found = client.get(path, params={"model": f"run:{run}", **link}).json()
@@ -41,8 +30,7 @@ def ask(runs_dir, own_cache):
 
         return eventually(finished)
 
-    yield answer
-    services.close()
+    return answer
 
 
 @pytest.fixture(scope="module")

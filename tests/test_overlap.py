@@ -3,14 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from starlette.testclient import TestClient
 
 import capsnet
 from capsnet.analysis import overlap
 from capsnet.checkpoint import ModelInfo
 from capsnet.data.layouts import fixed_set
-from explorer.api import create_api
-from explorer.context import Services
 from explorer.scene import encode_drawing
 
 
@@ -20,15 +17,7 @@ def multi():
 
 
 @pytest.fixture(scope="module")
-def services(tmp_path_factory, own_cache):
-    made = Services.create(tmp_path_factory.mktemp("runs"))
-    yield made
-    made.close()
-
-
-@pytest.fixture(scope="module")
-def shown(services):
-    client = TestClient(create_api(services))
+def shown(client):
     return lambda **link: client.get("/view", params={"tab": "overlap", **link}).json()
 
 
