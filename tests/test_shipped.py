@@ -47,7 +47,7 @@ def test_multi_is_its_presets_last_step_and_scores_what_it_says():
     found = capsnet.evaluate(capsnet.load("multi"), pairs)
     assert found.accuracy == pytest.approx(info.results["test_accuracy"], abs=0.01)  # a tenth of the pairs
     assert found.images_wrong == pytest.approx(info.results["test_pairs_wrong"], abs=0.02)
-    assert found.accuracy > 0.91
+    assert found.accuracy >= 0.93
 
 
 @pytest.mark.parametrize("page", EXAMPLES)

@@ -58,7 +58,7 @@ SHAPES = {
 NO_DECODER: dict[str, Any] = {"decoder_input": "none", "reconstruction_weight": 0.0}
 
 _DIGITS = _capsules(epochs=3, batch_size=64)
-_PAIRS = Plan.from_preset("multi", steps=3900, check_every=ONLY_AT_THE_END)
+_PAIRS = Plan.from_preset("multi", optimiser="adam", steps=3900, check_every=ONLY_AT_THE_END)
 _PLACED = _capsules(
     epochs=3, layout="placed", shift=0, image_size=FRAME, holdout=VALIDATION, batch_size=64, **NO_DECODER
 )

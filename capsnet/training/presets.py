@@ -34,7 +34,7 @@ PRESETS = {
     "quick": Preset(
         summary="a small network for one epoch, to run in front of a class",
         config=CapsNetConfig(channels=32, primary_types=8),
-        recipe=replace(_TUNED, batch_size=40, learning_rate=0.008),
+        recipe=replace(_TUNED, batch_size=96, optimiser="muon", learning_rate=0.012),
     ),
     "classroom": Preset(
         summary="the recipe of the shipped classroom model",
@@ -64,6 +64,7 @@ PRESETS = {
             layout="pairs",
             epochs=33,
             check_every=2500,
+            optimiser="muon",
             learning_rate=0.008,
             weight_decay=0.05,
             reconstruction_weight=0.002,

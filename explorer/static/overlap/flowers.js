@@ -13,7 +13,7 @@ const INK_OPACITY = 0.44;
 const YARDSTICK_RANK = 12; // the capsule of this rank at the model's last pass sets the scale
 const YARDSTICK_PETAL = 1.15; // its length, in grid steps
 const LONGEST_PETAL = 1.45;
-const FAINTEST_PETAL = 0.45; // its opacity with no gap; one that has taken a side is solid
+const FAINTEST_PETAL = 0.15; // its opacity with no gap; one that has taken a side is solid
 const LEAST_YARDSTICK = 0.02; // so that a model that hardly routes has small petals
 
 /**
@@ -111,7 +111,7 @@ export function createFlowers(redraw) {
         addPetal(path, petals[i], length);
         const gap = gaps.gap(time, i);
         const firmness = Math.min(1, Math.abs(gap) / gaps.setting.decided);
-        pen.globalAlpha = FAINTEST_PETAL + (1 - FAINTEST_PETAL) * firmness;
+        pen.globalAlpha = FAINTEST_PETAL + (1 - FAINTEST_PETAL) * firmness ** 2;
         pen.fillStyle = gap > 0 ? FIRST_INK : SECOND_INK;
         pen.fill(path);
         if (firmness === 1) pen.stroke(path);

@@ -1,4 +1,4 @@
-/** The same capsules on a true scale: across, the gap between their two couplings; up, their length. */
+/** The same capsules on a true scale: across, the gap between their two couplings; down, their number. */
 
 import { font, Stage } from "../lib/canvas.js";
 import { css, palette } from "../lib/theme.js";
@@ -24,7 +24,7 @@ export function createStrip(redraw) {
    */
   const pointOf = (time, i) => [
     across(gaps.gap(time, i)),
-    AXIS - gaps.reading.activities[i] * (AXIS - MARGIN),
+    MARGIN + (i / gaps.capsules.length) * (AXIS - 2 * MARGIN),
   ];
 
   return {
