@@ -179,6 +179,7 @@ def lab_answers(name, model, digits):
     few, many = (reroute(seven, silenced=top_voters(seven, 7, 3)[:count]) for count in (5, 50))
     assert many.v[-1, 7] @ seven.v[-1, 7] < 0  # the sheet's explanation: it points the other way
     wrong_axis = reroute(six, rule="wrong-axis").lengths[-1]
+    shrunk = np.format_float_positional(wrong_axis.max(), 1, fractional=False)
     return [
         f"{next(length for length in range(5) if squashed(length) > 0.89)}",
         f"{model.config.primary_capsules:,}; {largest} capsules, {counts[largest]:,}",
@@ -187,7 +188,7 @@ def lab_answers(name, model, digits):
         f"{six.lengths[0, 6]:.2f}, {six.lengths[2, 6]:.2f}; {six.c[2].max():.2f}",
         f"{doubtful.lengths[0].argmax()}, then {doubtful.lengths[2].argmax()}",
         f"{few.lengths[-1].argmax()}; {many.lengths[-1].argmax()}, at {many.lengths[-1].max():.2f}",
-        f"{wrong_axis.argmax()}, at about {wrong_axis.max():.1g}",
+        f"{wrong_axis.argmax()}, at about {shrunk}",
         f"{round((1 - read_info(name).results['test_accuracy']) * len(digits))}",
     ]
 

@@ -44,7 +44,14 @@ PRESETS = {
     "full": Preset(
         summary="the paper's network, with the recipe of the shipped full model",
         config=CapsNetConfig(),
-        recipe=replace(_SHIPPED, epochs=25, learning_rate=0.004),
+        recipe=replace(
+            _SHIPPED,
+            epochs=28,
+            check_every=938,
+            optimiser="muon",
+            learning_rate=0.004,
+            reconstruction_weight=0.002,
+        ),
     ),
     "paper": Preset(
         summary="the paper's network and the authors' recipe",
