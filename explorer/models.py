@@ -48,14 +48,14 @@ def run_id(folder: RunFolder) -> str:
 class Models:
     def __init__(self, runs_dir: Path) -> None:
         self.runs_dir = runs_dir
+        self._shipped = {name: checkpoint.locate(name) for name in checkpoint.shipped_names()}
         self._loaded: OrderedDict[tuple[str, tuple[int, int]], LoadedModel] = OrderedDict()
         self._lock = threading.Lock()
 
     def files(self) -> dict[str, Path]:
         """Each model's id and file. An id is only ever looked up here, so it cannot name another path."""
         runs = sorted(filter(checkpoint.can_be_explored, self.runs_dir.glob(f"*/{checkpoint.MODEL_FILE}")))
-        shipped = {name: checkpoint.locate(name) for name in checkpoint.shipped_names()}
-        return shipped | {run_id(RunFolder(path.parent)): path for path in runs}
+        return self._shipped | {run_id(RunFolder(path.parent)): path for path in runs}
 
     def get(self, model_id: str) -> LoadedModel:
         """The model as its file now stands."""
