@@ -13,7 +13,7 @@ from capsnet.model import CapsNet
 
 MOMENTUM = 0.9
 STEP_SIZE = 0.2  # about the root mean square of Adam's steps, so that one learning rate suits both
-QUINTIC = (3.4445, -4.775, 2.0315)  # ax + bx³ + cx⁵ drives any x in (0, 1] into about 0.7 to 1.2
+QUINTIC = (3.4445, -4.775, 2.0315)  # ax + bx³ + cx⁵, repeated, takes x from 0.002 to 1 to about 0.7 to 1.2
 ROUNDS = 5
 
 
