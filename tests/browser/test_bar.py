@@ -86,8 +86,6 @@ def test_every_tab_fits_a_projector(visit, model, theme):
         "Overlap": ".lengths button",
         "Evidence": "[aria-label=Scoreboard]",
     }
-    if model == "full":
-        del last_to_appear["Gallery"]  # its layout is the same, and its pass over the test set is slow
     for tab, selector in last_to_appear.items():
         page.get_by_role("tab", name=tab).click()
         view = page.locator(f".explorer.{tab.lower()}")
