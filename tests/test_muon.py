@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import capsnet
-from capsnet.training.muon import STEP_SIZE, Muon, orthogonalised
+from capsnet.training.muon import COLUMNS, STEP_SIZE, Muon, orthogonalise
 
 SIDES = st.integers(1, 70)
 
@@ -17,16 +17,24 @@ SIDES = st.integers(1, 70)
 def test_singular_values_come_near_one_and_their_vectors_stay(rows, columns, scale):
     left, _, right = torch.linalg.svd(torch.randn(rows, columns), full_matrices=False)
     values = scale * torch.logspace(0, -2, len(right))
-    found = left.T @ orthogonalised(left * values @ right) @ right.T
+    found = left.T @ orthogonalise(left * values @ right) @ right.T
     assert 0.6 < found.diag().min() <= found.diag().max() < 1.25
     assert (found - found.diag().diag()).abs().max() < 0.01
+
+
+@pytest.mark.parametrize("shape", [(5, 2 * COLUMNS + 3), (2 * COLUMNS + 3, 5)])
+def test_a_long_matrix_is_overwritten_to_its_end(shape):
+    matrix = torch.randn(shape)
+    orthogonalise(matrix)
+    values = torch.linalg.svdvals(matrix)
+    assert 0.6 < values.min() <= values.max() < 1.25
 
 
 @pytest.mark.parametrize("columns", [8, 600])
 def test_a_gradient_of_rank_one_that_fades_to_nothing_never_blows_up(columns):
     for power in range(40):
-        assert orthogonalised(torch.full((256, columns), 10 ** (-power / 2))).norm() < 1.3
-    assert not orthogonalised(torch.zeros(256, columns)).any()
+        assert orthogonalise(torch.full((256, columns), 10 ** (-power / 2))).norm() < 1.3
+    assert not orthogonalise(torch.zeros(256, columns)).any()
 
 
 def test_kernels_and_w_take_orthogonal_steps_and_the_rest_adamws():
@@ -47,5 +55,5 @@ def test_kernels_and_w_take_orthogonal_steps_and_the_rest_adamws():
             tensor.permute(0, 3, 1, 2).reshape(160, -1) if name == "W" else tensor.flatten(1)
             for tensor in (0.95 * before[name] - weight, twin.grad)
         )
-        expected = 0.1 * STEP_SIZE * step.shape[1] ** 0.5 * orthogonalised(gradient)
+        expected = 0.1 * STEP_SIZE * step.shape[1] ** 0.5 * orthogonalise(gradient.clone())
         torch.testing.assert_close(step, expected, rtol=0, atol=1e-5)

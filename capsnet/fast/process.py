@@ -1,4 +1,4 @@
-"""Settings that reach the whole process, so only the project's own commands apply them."""
+"""What reaches the whole process. Only the project's own commands change its settings."""
 
 import ctypes
 import platform
@@ -20,6 +20,12 @@ def tune_process() -> None:
         libc.mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
         libc.mallopt(M_TRIM_THRESHOLD, 512 * MEGABYTE)
         _stop_openmp_spinning()
+
+
+def release_freed_memory() -> None:
+    """Hand the heap's gaps back to the system. Left alone, they add a hundred megabytes to a long run."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @cache

@@ -11,6 +11,7 @@ import torch
 from capsnet import checkpoint
 from capsnet.errors import CapsNetError
 from capsnet.fast import Engine, accelerate
+from capsnet.fast.process import release_freed_memory
 from capsnet.networks import kind_of
 from capsnet.training.batches import Batches
 from capsnet.training.examiner import LOG_EVERY, Examiner
@@ -215,5 +216,6 @@ class _Run:
             )
             checkpoint.save(self.state.model, self.folder.model_file, info)  # first: it refuses NaN weights
             self.state.save(self.folder.resume_file)
+        release_freed_memory()
         shortest, longest = SAVE_SECONDS
         self.next_save = started + min(longest, max(shortest, 100 * (time.monotonic() - started)))

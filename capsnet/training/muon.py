@@ -15,16 +15,17 @@ MOMENTUM = 0.9
 STEP_SIZE = 0.2  # about the root mean square of Adam's steps, so that one learning rate suits both
 QUINTIC = (3.4445, -4.775, 2.0315)  # ax + bx³ + cx⁵, repeated, takes x from 0.002 to 1 to about 0.7 to 1.2
 ROUNDS = 5
+COLUMNS = 2048  # multiplied at a time, so that no second matrix is allocated
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """`matrix` with its singular values brought near 1.
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """Bring the singular values of `matrix` near 1, in place.
 
     The rounds work on the small square M Mᵀ, so the wide matrix (256×20,736 in the paper) is in only two
     products. `torch.optim.Muon` puts it in ten, and in bfloat16, which most CPUs lack.
     """
     if len(matrix) > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+        return orthogonalise(matrix.T).T
     square = matrix @ matrix.T
     # No less than the largest singular value, squared, even where the norm underflows.
     scale = square.norm().clamp_min(1e-14)
@@ -34,7 +35,9 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     for _ in range(ROUNDS):
         factor = a * identity + b * square + c * square @ square
         product, square = factor @ product, factor @ square @ factor
-    return product @ matrix
+    for columns in matrix.split(COLUMNS, dim=1):
+        columns.copy_(product @ columns)
+    return matrix
 
 
 class Muon(torch.optim.AdamW):
@@ -53,7 +56,7 @@ class Muon(torch.optim.AdamW):
         for weight, axes in self.output_axes.items():
             leading = tuple(range(len(axes)))
             gradient = self._with_momentum(weight).movedim(axes, leading)
-            direction = orthogonalised(gradient.reshape(math.prod(gradient.shape[: len(axes)]), -1))
+            direction = orthogonalise(gradient.reshape(math.prod(gradient.shape[: len(axes)]), -1))
             size = STEP_SIZE * math.sqrt(max(direction.shape))
             direction = direction.reshape_as(gradient).movedim(leading, axes)
             weight.mul_(1 - rate * decay).sub_(direction, alpha=rate * size)
