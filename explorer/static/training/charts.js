@@ -10,7 +10,7 @@ import { onThemeChange, palette } from "../lib/theme.js";
 const CHARTS = {
   accuracy: {
     title: "Accuracy",
-    key: "line: probe · dotted: training · dots: all held out",
+    key: "line: probe · dotted: training · dots: held-out set",
     axis: { tickformat: ".1~%", hoverformat: ".2%" },
   },
   margin: { title: "Margin loss", key: "log scale", axis: { type: "log", dtick: "D2", tickformat: "~g" } },
