@@ -76,6 +76,7 @@ def train(
     rotation: Annotated[float | None, Option(help="Random turns, in degrees each way.")] = None,
     zoom: Annotated[float | None, Option(help="Random stretches of each axis, as a share.")] = None,
     bend: Annotated[float | None, Option(help="Random elastic distortion, in pixels.")] = None,
+    warp_fade: Annotated[float | None, Option(help="The last share of a run, when warps die away.")] = None,
     holdout: Annotated[int | None, Option(help="Validate on this many last training digits.")] = None,
     stop_at: Annotated[float | None, Option(help="End at this validation accuracy, from 0 to 1.")] = None,
     check_every: Annotated[
@@ -198,9 +199,10 @@ def bench(
     batch_size: Annotated[int, Option(help="Images in a step.")] = 128,
     seconds: Annotated[float, Option(help="How long to time each path.")] = 8,
     as_json: AsJson = False,
+    optimiser: Annotated[Optimiser, Option(help="Of the training steps, on both paths.")] = "adam",
 ) -> None:
     """Time the plain and the fast path on this machine's CPU, each in a process of its own."""
-    benchmark.run(preset, batch_size, seconds, as_json)
+    benchmark.run(preset, batch_size, seconds, as_json, optimiser)
 
 
 def _checked(index: int, examples: Digits) -> int:

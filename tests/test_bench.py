@@ -48,6 +48,14 @@ def test_digits_are_padded_to_a_larger_networks_frame():
     measure.make_step("multi", "detached", "fast", batch_size=2)()
 
 
+def test_muons_products_are_part_of_a_step_when_it_is_asked_for():
+    adam, muon = (
+        measure.count_flops(measure.make_step("quick", "detached", "plain", 2, name))
+        for name in ("adam", "muon")
+    )
+    assert muon > 2 * adam
+
+
 def test_the_machine_is_measured():
     assert min(measure.machine(torch.get_num_threads(), seconds=0).values()) > 0
 
@@ -63,7 +71,9 @@ def test_a_failed_measurement_is_told_in_one_sentence():
         bench.in_own_process("path")
 
 
-@pytest.mark.parametrize("bad", [{"preset": "huge"}, {"preset": "cnn"}, {"batch_size": 0}, {"seconds": -1}])
+@pytest.mark.parametrize(
+    "bad", [{"preset": "huge"}, {"preset": "cnn"}, {"batch_size": 0}, {"seconds": -1}, {"optimiser": "sgd"}]
+)
 def test_bad_settings_are_refused(bad):
     with pytest.raises(CapsNetError):
         bench.run(**bad)

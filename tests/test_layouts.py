@@ -115,3 +115,13 @@ def test_affnist_files_are_read_upright_one_or_a_folder_at_a_time(tmp_path, digi
     (tmp_path / "1.mat").write_bytes(b"PK\3\4")
     with pytest.raises(CapsNetError, match=r"1\.mat is not an unzipped affNIST file"):
         read_affnist(tmp_path)
+
+
+@pytest.mark.parametrize(("fade", "counts"), [(0, [20, 20, 20]), (0.5, [20, 20, 4]), (1, [20, 10, 2])])
+def test_ever_fewer_images_are_warped_during_the_fade(digits, fade, counts):
+    plain, bent = (
+        Batches(digits[:20], Recipe(steps=10, training_count=20, bend=bend, warp_fade=fade), 0)
+        for bend in (0, 2)
+    )
+    changed = [(plain.at(step).images != bent.at(step).images).flatten(1).any(dim=1) for step in (0, 5, 9)]
+    assert [int(images.sum()) for images in changed] == counts

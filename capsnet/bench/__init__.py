@@ -6,38 +6,49 @@ import platform
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import torch
 
 from capsnet.config import CapsNetConfig
 from capsnet.errors import CapsNetError, require_choice, require_range
 from capsnet.training.presets import PRESETS
+from capsnet.training.recipe import Optimiser
 
 TASKS = {"detached": "training, detached", "attached": "training, not detached", "inference": "inference"}
 HEADER = f"{'task':<24}{'path':<7}{'images/s':>9}{'ratio':>8}{'peak MB':>9}{'growth MB':>11}{'of peak':>9}"
 
 
-def run(preset: str = "full", batch_size: int = 128, seconds: float = 8.0, as_json: bool = False) -> None:
+def run(
+    preset: str = "full",
+    batch_size: int = 128,
+    seconds: float = 8.0,
+    as_json: bool = False,
+    optimiser: Optimiser = "adam",
+) -> None:
     """Time every task on both paths for about `seconds` each, and print a table or one JSON object."""
     with_two_paths = tuple(name for name, known in PRESETS.items() if isinstance(known.config, CapsNetConfig))
     require_choice("The preset", preset, with_two_paths)
     require_range("The batch size", batch_size, 1, 1024, whole=True)
     require_range("The number of seconds", seconds, 0, 3600)
+    require_choice("The optimiser", optimiser, get_args(Optimiser))
 
     def say(line: str) -> None:
         if not as_json:
             print(line, flush=True)
 
     threads = torch.get_num_threads()
-    say(f"{preset}, batch {batch_size}, threads {threads}, {platform.machine()}, PyTorch {torch.__version__}")
+    say(
+        f"{preset}, batch {batch_size}, {optimiser}, threads {threads}, "
+        f"{platform.machine()}, PyTorch {torch.__version__}"
+    )
     machine = in_own_process("machine", threads=threads, seconds=seconds / 4)
     say(
         f"Matrix products peak at {machine['peak_gflops']:.0f} GFLOP/s. "
         f"The imports alone take {machine['import_mb']:.0f} MB.\n\n{HEADER}"
     )
     rows: list[dict[str, Any]] = []
-    settings = {"preset": preset, "batch_size": batch_size, "threads": threads}
+    settings = {"preset": preset, "batch_size": batch_size, "optimiser": optimiser, "threads": threads}
     for task in TASKS:
         plain, fast = (
             in_own_process("path", task=task, engine=engine, seconds=seconds, **settings)

@@ -21,6 +21,7 @@ from capsnet.data.digits import mnist
 from capsnet.fast import Engine, accelerate, matmul, tune_process
 from capsnet.networks import build
 from capsnet.training.presets import PRESETS
+from capsnet.training.recipe import Optimiser
 from capsnet.training.step import make_optimiser, train_step
 
 WARM_UP_STEPS = 2  # the first allocates buffers and Adam's state
@@ -41,13 +42,19 @@ def machine(threads: int, seconds: float) -> dict[str, float]:
 
 
 def path(
-    preset: str, task: str, engine: Engine, batch_size: int, threads: int, seconds: float
+    preset: str,
+    task: str,
+    engine: Engine,
+    batch_size: int,
+    threads: int,
+    seconds: float,
+    optimiser: Optimiser = "adam",
 ) -> dict[str, float]:
     """The median step of one path, with the process's memory."""
     torch.set_num_threads(threads)
     if engine == "fast":
         tune_process()
-    step = make_step(preset, task, engine, batch_size)
+    step = make_step(preset, task, engine, batch_size, optimiser)
     for _ in range(WARM_UP_STEPS):
         step()
     before = resident_mb()
@@ -60,12 +67,14 @@ def path(
     return {"images_per_second": batch_size / median, "steps": len(times), "gflops": gflops} | memory
 
 
-def make_step(preset: str, task: str, engine: Engine, batch_size: int) -> Callable[[], None]:
+def make_step(
+    preset: str, task: str, engine: Engine, batch_size: int, optimiser: Optimiser = "adam"
+) -> Callable[[], None]:
     """Each call trains on, or classifies and decodes, another batch of digits."""
     torch.manual_seed(0)
     model = build(PRESETS[preset].config)
-    recipe = replace(PRESETS[preset].recipe, optimiser="adam", detach=task == "detached")
-    network, optimiser = accelerate(model, engine), make_optimiser(model, recipe)
+    recipe = replace(PRESETS[preset].recipe, optimiser=optimiser, detach=task == "detached")
+    network, stepper = accelerate(model, engine), make_optimiser(model, recipe)
     digits = mnist("test")
     margin = model.config.image_size - digits[:1].images.shape[-1]
     starts = cycle(range(0, len(digits) - batch_size + 1, batch_size))
@@ -78,7 +87,7 @@ def make_step(preset: str, task: str, engine: Engine, batch_size: int) -> Callab
             with torch.no_grad():
                 network(images)
         else:
-            train_step(network, optimiser, images, batch.labels, recipe)
+            train_step(network, stepper, images, batch.labels, recipe)
 
     return step
 

@@ -12,7 +12,6 @@ from capsnet.errors import CapsNetError, require_choice, require_range
 Schedule = Literal["one-cycle", "exponential", "constant"]
 Optimiser = Literal["adam", "muon"]
 WARM_UP = 0.15  # the share of a one-cycle run during which the rate rises
-WARP_FADE = 0.3  # the share of a run, at its end, during which ever fewer images are warped
 
 
 def one_cycle(step: int, total_steps: int, warm_up: float) -> float:
@@ -36,6 +35,7 @@ class Recipe:
     rotation: float = 0.0  # degrees, each way
     zoom: float = 0.0  # share of the width and of the height, each way
     bend: float = 0.0  # pixels of elastic distortion
+    warp_fade: float = 0.3  # the share of a run, at its end, during which ever fewer images are warped
     holdout: int = 0  # the last training digits, kept for validation; the test set is then never read
     examples: int | None = None  # if given, train on only this many, spread evenly over the classes
     check_every: int | None = None  # steps between passes over the held-out digits; by default an epoch
@@ -61,6 +61,7 @@ class Recipe:
         require_range("The rotation", self.rotation, 0, 180)
         require_range("The zoom", self.zoom, 0, 0.5)
         require_range("The bend", self.bend, 0, 8)
+        require_range("The warps' fade", self.warp_fade, 0, 1)
         require_range("The number of digits held out", self.holdout, 0, self.training_count - 1, whole=True)
         require_choice("The layout", self.layout, get_args(Layout))
         if not re.fullmatch("[0-9a-f]*", self.data_fingerprint or ""):  # it names a file in the cache
@@ -92,5 +93,6 @@ class Recipe:
         return self.learning_rate * (0.96 ** (step / 2000) if self.schedule == "exponential" else 1)
 
     def warped_share_at(self, step: int) -> float:
-        """The share of a batch that is turned, zoomed and bent: the run ends on digits as they really are."""
-        return min(1, (1 - step / self.total_steps) / WARP_FADE)
+        """The share of a batch that is turned, zoomed and bent."""
+        left = 1 - step / self.total_steps
+        return 1 if left >= self.warp_fade else left / self.warp_fade
