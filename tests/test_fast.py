@@ -106,6 +106,27 @@ def test_either_library_may_multiply(monkeypatch, in_blocks, size, count):
     assert_agree(results(accelerate(model, "fast"), *batch), results(model, *batch))
 
 
+@pytest.mark.parametrize(
+    ("has", "blas", "core_type", "in_blocks"),
+    [
+        (["sse4a", "avx512_vl"], "scipy-openblas", None, True),
+        (["sse4a", "avx512_vl"], "scipy-openblas", "SkylakeX", True),
+        (["sse4a", "avx512_vl"], "scipy-openblas", "Haswell", False),
+        (["sse4a", "avx512_vl"], "mkl-sdl", None, False),
+        (["sse4a"], "scipy-openblas", None, False),
+        (["avx512_vl"], "scipy-openblas", None, False),
+    ],
+)
+def test_numpy_multiplies_only_with_its_small_kernels_on_amd(monkeypatch, has, blas, core_type, in_blocks):
+    variables = {"OPENBLAS_CORETYPE": core_type} if core_type else {}
+    monkeypatch.setattr(matmul, "os", mock.Mock(environ=variables))
+    monkeypatch.setattr(
+        matmul.np, "show_config", lambda mode: {"Build Dependencies": {"blas": {"name": blas}}}
+    )
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(has, True), raising=False)
+    assert matmul._suits_openblas() is in_blocks
+
+
 sides = st.sampled_from([1, 5, 16, 40, 82, 127, 128, 320])
 
 

@@ -5,6 +5,7 @@ small matrices, which read their operands where they lie and never start threads
 AVX-512 a product is cut into small blocks, and NumPy loops over them. Elsewhere PyTorch does it whole.
 """
 
+import os
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 
 # OpenBLAS's conditions for its small kernels
+AVX512_CORE_TYPES = ("skylakex", "cooperlake", "sapphirerapids")
 MAX_MULTIPLICATIONS = 1_000_000
 MAX_TRANSPOSED_RESULTS = 1200  # when the right operand is stored by columns
 
@@ -23,6 +25,9 @@ def _suits_openblas() -> bool:
     blas = np.show_config(mode="dicts").get("Build Dependencies", {}).get("blas", {})
     has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older PyTorch does not say
     is_amd = has.get("sse4a")  # an extension that Intel never took up
+    core_type = os.environ.get("OPENBLAS_CORETYPE")  # overrides what OpenBLAS detects
+    if core_type and core_type.lower() not in AVX512_CORE_TYPES:
+        return False
     return bool(is_amd and has.get("avx512_vl") and "openblas" in blas.get("name", ""))
 
 
