@@ -8,9 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import capsnet
-from capsnet.training.muon import COLUMNS, STEP_SIZE, Muon, orthogonalise
+from capsnet.training.muon import STEP_SIZE, Muon, add_orthogonalised
 
 SIDES = st.integers(1, 70)
+
+
+def orthogonalise(matrix):
+    return add_orthogonalised(torch.zeros_like(matrix), matrix, beta=1, alpha=1)
 
 
 @given(SIDES, SIDES, st.sampled_from([1e-5, 1.0, 1e5]))
@@ -20,14 +24,6 @@ def test_singular_values_come_near_one_and_their_vectors_stay(rows, columns, sca
     found = left.T @ orthogonalise(left * values @ right) @ right.T
     assert 0.6 < found.diag().min() <= found.diag().max() < 1.25
     assert (found - found.diag().diag()).abs().max() < 0.01
-
-
-@pytest.mark.parametrize("shape", [(5, 2 * COLUMNS + 3), (2 * COLUMNS + 3, 5)])
-def test_a_long_matrix_is_overwritten_to_its_end(shape):
-    matrix = torch.randn(shape)
-    orthogonalise(matrix)
-    values = torch.linalg.svdvals(matrix)
-    assert 0.6 < values.min() <= values.max() < 1.25
 
 
 @pytest.mark.parametrize("columns", [8, 600])
@@ -55,5 +51,5 @@ def test_kernels_and_w_take_orthogonal_steps_and_the_rest_adamws():
             tensor.permute(0, 3, 1, 2).reshape(160, -1) if name == "W" else tensor.flatten(1)
             for tensor in (0.95 * before[name] - weight, twin.grad)
         )
-        expected = 0.1 * STEP_SIZE * step.shape[1] ** 0.5 * orthogonalise(gradient.clone())
+        expected = 0.1 * STEP_SIZE * step.shape[1] ** 0.5 * orthogonalise(gradient)
         torch.testing.assert_close(step, expected, rtol=0, atol=1e-5)

@@ -5,6 +5,7 @@ singular values near 1, so a step teaches every output something different.
 """
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,17 +16,16 @@ MOMENTUM = 0.9
 STEP_SIZE = 0.2  # about the root mean square of Adam's steps, so that one learning rate suits both
 QUINTIC = (3.4445, -4.775, 2.0315)  # ax + bx³ + cx⁵, repeated, takes x from 0.002 to 1 to about 0.7 to 1.2
 ROUNDS = 5
-COLUMNS = 2048  # multiplied at a time, so that no second matrix is allocated
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Bring the singular values of `matrix` near 1, in place.
+def add_orthogonalised(total: Tensor, matrix: Tensor, *, beta: float, alpha: float) -> Tensor:
+    """In place, `beta` times `total` plus `alpha` times `matrix` with its singular values brought near 1.
 
     The rounds work on the small square M Mᵀ, so the wide matrix (256×20,736 in the paper) is in only two
     products. `torch.optim.Muon` puts it in ten, and in bfloat16, which most CPUs lack.
     """
     if len(matrix) > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
+        return add_orthogonalised(total.T, matrix.T, beta=beta, alpha=alpha).T
     square = matrix @ matrix.T
     # No less than the largest singular value, squared, even where the norm underflows.
     scale = square.norm().clamp_min(1e-14)
@@ -35,9 +35,17 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     for _ in range(ROUNDS):
         factor = a * identity + b * square + c * square @ square
         product, square = factor @ product, factor @ square @ factor
-    for columns in matrix.split(COLUMNS, dim=1):
-        columns.copy_(product @ columns)
-    return matrix
+    return total.addmm_(product, matrix, beta=beta, alpha=alpha)
+
+
+class Layout(NamedTuple):
+    """How to read a weight as a matrix that has its outputs on one side and its inputs on the other."""
+
+    order: tuple[int, ...]
+    rows: int
+
+    def matrix(self, weight: Tensor) -> Tensor:
+        return weight.permute(self.order).reshape(self.rows, -1)
 
 
 class Muon(torch.optim.AdamW):
@@ -45,21 +53,20 @@ class Muon(torch.optim.AdamW):
 
     def __init__(self, model: nn.Module, *, lr: float, weight_decay: float) -> None:
         super().__init__(model.parameters(), lr=lr, weight_decay=weight_decay, fused=True)
-        convolutions = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d)]
-        self.output_axes: dict[Tensor, tuple[int, ...]] = {layer.weight: (0,) for layer in convolutions}
-        if isinstance(model, CapsNet):
-            self.output_axes[model.W] = (0, 3)  # a row for each dimension of each digit capsule
+        kernels = [layer.weight for layer in model.modules() if isinstance(layer, nn.Conv2d)]
+        self.layouts: dict[Tensor, Layout] = {kernel: Layout((0, 1, 2, 3), len(kernel)) for kernel in kernels}
+        if isinstance(model, CapsNet):  # a column for each dimension of each digit capsule
+            self.layouts[model.W] = Layout((1, 2, 0, 3), math.prod(model.W.shape[1:3]))
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
-        for weight, axes in self.output_axes.items():
-            leading = tuple(range(len(axes)))
-            gradient = self._with_momentum(weight).movedim(axes, leading)
-            direction = orthogonalise(gradient.reshape(math.prod(gradient.shape[: len(axes)]), -1))
-            size = STEP_SIZE * math.sqrt(max(direction.shape))
-            direction = direction.reshape_as(gradient).movedim(leading, axes)
-            weight.mul_(1 - rate * decay).sub_(direction, alpha=rate * size)
+        for weight, layout in self.layouts.items():
+            matrix, gradient = layout.matrix(weight), layout.matrix(self._with_momentum(weight))
+            size = STEP_SIZE * math.sqrt(max(matrix.shape))
+            add_orthogonalised(matrix, gradient, beta=1 - rate * decay, alpha=-rate * size)
+            arranged = weight.permute(layout.order)
+            arranged.copy_(matrix.view_as(arranged))  # costs nothing where `matrix` is a view
         super().step()
 
     def _with_momentum(self, weight: Tensor) -> Tensor:
