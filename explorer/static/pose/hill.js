@@ -27,8 +27,9 @@ export function createHill() {
     show(values, low, high) {
       const density = (/** @type {number} */ at) => {
         let total = 0;
-        for (const value of values) {
-          const distance = Math.abs(value - at) / SMOOTHING;
+        // By index: an iterator here would take a frame's time for each new input.
+        for (let index = 0; index < values.length; index++) {
+          const distance = Math.abs(values[index] - at) / SMOOTHING;
           if (distance < 4) total += Math.exp(-0.5 * distance * distance);
         }
         return total;
