@@ -15,12 +15,13 @@ from explorer.classroom.lanes import Lanes
 from explorer.classroom.room import Room
 from explorer.classroom.shared_answers import SharedAnswers
 from explorer.context import Services
-from explorer.shell import GRADIO_FILES, STATIC, render_shell
+from explorer.shell import STATIC, render_shell
 
 
 def create_app(services: Services, lesson_file: Path | None = None, room: Room | None = None) -> Starlette:
     lanes = Lanes(create_api(services, lesson_file, room), room.teacher if room else None)
     shell = render_shell()
+    gradio_files = Path(shell.gradio_files)
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries call it plain text
     plotly_files = Assets(Path(str(files("plotly") / "package_data")), ASK_AGAIN)
     page = HTMLResponse(shell.html, headers={"Cache-Control": ASK_AGAIN})
@@ -36,9 +37,9 @@ def create_app(services: Services, lesson_file: Path | None = None, room: Room |
         Mount("/explorer/api", SharedAnswers(lanes, room.teacher) if room else lanes),
         Mount("/explorer/static", Assets(STATIC, ASK_AGAIN)),
         Route("/explorer/plotly.min.js", plotly),
-        Mount("/assets", Assets(GRADIO_FILES / "assets", FOREVER)),
-        Mount("/static/fonts", Assets(GRADIO_FILES / "static" / "fonts", ASK_AGAIN)),
-        Mount("/static/js", Assets(GRADIO_FILES / "static" / "js", ASK_AGAIN)),
+        Mount("/assets", Assets(gradio_files / "assets", FOREVER)),
+        Mount("/static/fonts", Assets(gradio_files / "static" / "fonts", ASK_AGAIN)),
+        Mount("/static/js", Assets(gradio_files / "static" / "js", ASK_AGAIN)),
         Route("/theme.css", theme, methods=["GET"]),
         Route("/", enter),
     ]

@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from explorer.shell import start_renderer
+
 USUAL_PORTS = range(7860, 7880)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -32,6 +34,7 @@ def explore(
     """Explore capsule networks in your browser."""
     listener = _bind(host_to_bind(host, classroom=classroom), port)
     print("Starting CapsNet Explorer...", flush=True)
+    start_renderer()
     # Imported only now, so that --help and a busy port are answered at once.
     from capsnet.errors import CapsNetError
     from explorer.server import serve

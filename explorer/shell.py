@@ -1,81 +1,55 @@
-"""Gradio's page and tabs around the views.
+"""The page around the views, which Gradio renders once, in a process of its own.
 
-The page is the same for every visitor and sends Gradio no event, so it is rendered once. Gradio's server is
-never mounted, and with it go its routes for files, uploads, proxying and queues.
+The page is the same for every visitor and sends Gradio no event. So the server never imports Gradio, and has
+none of its routes for files, uploads, proxying and queues. Gradio loads as slowly as PyTorch, and this way
+they load side by side.
 """
 
 import json
-from dataclasses import dataclass
+import subprocess
+import sys
+from functools import cache
 from pathlib import Path
-from urllib.parse import quote
-
-import gradio as gr
-from fastapi import FastAPI
-from starlette.testclient import TestClient
-
-from explorer.scene import Scene
-from explorer.tabs import SELECTIONS, TABS
+from typing import NamedTuple
 
 STATIC = Path(__file__).parent / "static"
-GRADIO_FILES = Path(gr.__file__).parent / "templates" / "frontend"
-TITLE = "CapsNet Explorer"
-FONT = gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700))  # Gradio carries it, so it works offline
-UNKNOWN_ROOT = "http://root.invalid"
-# Only the browser knows the scheme, host and sub-path that a proxy gives the page.
-ROOT_IN_BROWSER = 'new URL(".", location.href).href.slice(0, -1)'
-MANIFEST_LINK = '<link rel="manifest" href="/manifest.json" />'  # absolute, so it would leave a sub-path
+# Gradio loads sooner without garbage collection, which so short a process does not need.
+RENDERER = "import gc; gc.disable(); from explorer.gradio_page import main; main()"
 
 
-@dataclass(frozen=True)
-class Shell:
+class Shell(NamedTuple):
     html: str
     theme_css: str
+    gradio_files: str  # the folder of its scripts and fonts
 
 
-def render_shell() -> Shell:
-    sheets = ["base.css", *sorted(path.relative_to(STATIC).as_posix() for path in STATIC.glob("*/**/*.css"))]
-    gradio = gr.mount_gradio_app(
-        FastAPI(),
-        _page(),
-        path="/",
-        theme=gr.themes.Base(primary_hue="blue", neutral_hue="slate", font=[FONT, "system-ui", "sans-serif"]),
-        head="".join(f'<link rel="stylesheet" href="explorer/static/{sheet}">' for sheet in sheets),
-        footer_links=[],
-        root_path=UNKNOWN_ROOT,
-        run_history=False,
-        ssr_mode=False,
+@cache
+def start_renderer() -> subprocess.Popen[bytes]:
+    """It loads Gradio, and then waits for `render_shell` or for this process to end."""
+    return subprocess.Popen(
+        [sys.executable, "-c", RENDERER],
+        cwd=Path(__file__).parents[1],  # where `explorer` can be imported, installed or not
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
     )
 
-    client = TestClient(gradio, UNKNOWN_ROOT)  # calls the app in this process, with no socket
-    html, theme_css = (client.get(path).raise_for_status().text for path in ("/", "/theme.css"))
-    html = html.replace(json.dumps(UNKNOWN_ROOT), ROOT_IN_BROWSER)
-    # In the page itself, or the browser would ask for the icon again with each change of the link.
-    icon = f'<link rel="icon" href="data:image/svg+xml,{quote((STATIC / "icon.svg").read_bytes())}" />'
-    return Shell(html.replace(MANIFEST_LINK, icon), theme_css)
 
+@cache
+def render_shell() -> Shell:
+    # These import PyTorch, which `start_renderer` must not wait for.
+    from capsnet.errors import CapsNetError
+    from explorer.scene import Scene
+    from explorer.tabs import SELECTIONS, TABS
 
-def _page() -> gr.Blocks:
+    tabs = {name: (tab.title, tab.notes) for name, tab in TABS.items()}
     setup = {
         "tabs": list(TABS),
         "defaults": Scene.defaults(SELECTIONS),
         "perInput": [name for name, selection in SELECTIONS.items() if selection.per_input],
     }
-    with gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True) as page:
-        _live_view(f"page.start(element, {json.dumps(setup)})")
-        with gr.Tabs(overflow_behavior="wrap"):
-            for name, tab in TABS.items():
-                with gr.Tab(tab.title, id=name) as panel:
-                    _live_view(f"page.attach(element, '{name}')")
-                    with gr.Accordion("How to read this, and where it is in the paper", open=False):
-                        gr.Markdown(tab.notes, elem_classes="notes")
-                panel.select(None, js=_with_page_module("page.tabSelected()", prefix="() => "))
-    return page
-
-
-def _live_view(call: str) -> gr.HTML:
-    return gr.HTML(html_template="<div></div>", js_on_load=_with_page_module(call), apply_default_css=False)
-
-
-def _with_page_module(call: str, prefix: str = "") -> str:
-    url = "new URL('explorer/static/page.js', document.baseURI).href"  # relative, so a sub-path works
-    return f"{prefix}{{ import({url}).then((page) => {call}); }}"
+    renderer = start_renderer()
+    printed, complaint = renderer.communicate(json.dumps({"tabs": tabs, "setup": setup}).encode())
+    if renderer.returncode:
+        raise CapsNetError(f"Gradio could not render the page.\n{complaint.decode(errors='replace')}")
+    return Shell(**json.loads(printed.splitlines()[-1]))  # Gradio prints some warnings
