@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from looking import grey, named_canvas, shows
 
+MEASURING_MS = 300_000  # Gallery first runs `full` over the whole test set, on one thread
+
 
 def test_the_app_listens_on_loopback_alone(app):
     listening = [
@@ -89,7 +91,7 @@ def test_every_tab_fits_a_projector(visit, model, theme):
     for tab, selector in last_to_appear.items():
         page.get_by_role("tab", name=tab).click()
         view = page.locator(f".explorer.{tab.lower()}")
-        expect(view.locator(selector).first).to_be_visible()
+        expect(view.locator(selector).first).to_be_visible(timeout=MEASURING_MS)
         box = view.bounding_box()
         assert box["y"] + box["height"] <= 720, tab
         assert page.evaluate("document.documentElement.scrollWidth") <= 1280, tab
