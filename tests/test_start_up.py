@@ -6,7 +6,7 @@ import sys
 
 import psutil
 
-from scripts.driving import ROOT, running_app
+from driving import ROOT, running_app
 
 
 def test_the_server_has_not_loaded_gradio_and_its_renderer_is_gone(tmp_path):
