@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import capsnet
+from capsnet.training.history import History
 from capsnet.training.run_folder import RunFolder
 from driving import running_app
 from looking import button, eventually, named_canvas, shows
@@ -41,6 +42,16 @@ def worker_of(app):
 
 def has_ended(process):
     assert not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
+def test_the_tab_opens_on_the_curves_of_the_model_in_the_bar(visit):
+    page = visit("?tab=training&model=full")
+    expect(page.locator(".status")).to_contain_text("full was trained like this")
+    assert wait_for_more_points(page, 0) == [
+        line["images"] for line in History.shipped("full").metrics.read()
+    ]
+    page.get_by_label("Model", exact=True).select_option("multi")
+    expect(page.locator(".status")).to_contain_text("multi was trained like this")
 
 
 def test_quick_trains_from_the_page_and_can_be_explored(visit, tmp_path, digits):

@@ -156,7 +156,8 @@ export function mount(element, host) {
     // Asked without the scene, which runs do not depend on, so that a whole class shares one answer.
     /** @type {{runs: Run[]}} */
     const { runs } = await get("training/runs");
-    const run = runs.find(({ id }) => id === chosen) ?? runs.find(isLive) ?? runs[0];
+    const named = (wanted) => runs.find(({ id }) => id === wanted);
+    const run = named(chosen) ?? runs.find(isLive) ?? named(host.query().get("model")) ?? runs[0];
     const earlier = runs
       .slice(runs.indexOf(run) + 1)
       .filter(({ state }) => state !== "shipped" && state !== "added");
