@@ -13,9 +13,11 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page
 
+from explorer.kept_page import kept_page_file
 from scripts.driving import PROJECTOR, RunningApp, chromium, running_app, wait_until_quiet
 
 PROBES = Path(__file__).with_name("probes.js")
+STARTS = 3
 INPUTS = 20
 DRAG_MOVES = 120
 Row = tuple[str, str]
@@ -111,11 +113,22 @@ def drag(page: Page, slider: Locator) -> Iterator[Row]:
     yield "Pose: dragging, frames/s", frame_rate(page, slider)
 
 
+def starts(browser: Browser, model: str, runs_dir: Path, *, first: bool) -> str:
+    seconds = []
+    for _ in range(STARTS):
+        if first:
+            kept_page_file().unlink(missing_ok=True)
+        started = time.perf_counter()
+        with running_app(runs_dir) as app, open_page(browser, app, f"model={model}"):
+            seconds.append(time.perf_counter() - started)
+    return f"{statistics.median(seconds):.1f}"
+
+
 def measure(browser: Browser, model: str, runs_dir: Path) -> Iterator[Row]:
-    started = time.perf_counter()
+    yield "first start to a usable page, s", starts(browser, model, runs_dir, first=True)
+    yield "a later start, s", starts(browser, model, runs_dir, first=False)
     with running_app(runs_dir) as app:
         page = open_page(browser, app, f"model={model}")
-        yield "start to a usable page, s", f"{time.perf_counter() - started:.1f}"
         wait_until_quiet(page)
         yield from drag(page, page.get_by_role("slider", name="Dimension 1").first)
         yield "Pose: new input, ms", new_inputs(page, 100)

@@ -13,7 +13,7 @@ APP_NAME = "capsnet-explorer"
 
 
 def cache_dir() -> Path:
-    """Whatever can be made again: unpacked data and measurements of models."""
+    """Whatever can be made again: unpacked data, measurements of models and the app's page."""
     return Path(os.environ.get("CAPSNET_CACHE_DIR") or platformdirs.user_cache_dir(APP_NAME, False))
 
 

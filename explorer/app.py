@@ -15,12 +15,12 @@ from explorer.classroom.lanes import Lanes
 from explorer.classroom.room import Room
 from explorer.classroom.shared_answers import SharedAnswers
 from explorer.context import Services
-from explorer.shell import STATIC, render_shell
+from explorer.shell import STATIC, load_shell
 
 
 def create_app(services: Services, lesson_file: Path | None = None, room: Room | None = None) -> Starlette:
     lanes = Lanes(create_api(services, lesson_file, room), room.teacher if room else None)
-    shell = render_shell()
+    shell = load_shell()
     gradio_files = Path(shell.gradio_files)
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries call it plain text
     plotly_files = Assets(Path(str(files("plotly") / "package_data")), ASK_AGAIN)

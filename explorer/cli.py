@@ -1,6 +1,7 @@
 """The `capsnet-explorer` command."""
 
 import errno
+import gc
 import socket
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from explorer.shell import start_renderer
+from explorer.shell import prepare_shell
 
 USUAL_PORTS = range(7860, 7880)
 
@@ -34,7 +35,8 @@ def explore(
     """Explore capsule networks in your browser."""
     listener = _bind(host_to_bind(host, classroom=classroom), port)
     print("Starting CapsNet Explorer...", flush=True)
-    start_renderer()
+    prepare_shell()
+    gc.disable()  # until `serve` is ready: loading makes many objects and little garbage
     # Imported only now, so that --help and a busy port are answered at once.
     from capsnet.errors import CapsNetError
     from explorer.server import serve

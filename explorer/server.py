@@ -41,6 +41,7 @@ def serve(
     server = uvicorn.Server(config)
     allow_many_connections()
     gc.freeze()  # or each full collection would walk all of torch, in the middle of a request
+    gc.enable()
 
     # Small answers must not wait for the acknowledgement of their headers. Connections inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
