@@ -36,7 +36,6 @@ def explore(
     listener = _bind(host_to_bind(host, classroom=classroom), port)
     print("Starting CapsNet Explorer...", flush=True)
     prepare_shell()
-    gc.disable()  # until `serve` is ready: loading makes many objects and little garbage
     # Imported only now, so that --help and a busy port are answered at once.
     from capsnet.errors import CapsNetError
     from explorer.server import serve
@@ -67,4 +66,5 @@ def _bind(host: str, port: int | None) -> socket.socket:
 
 
 def main() -> None:
+    gc.disable()  # until `serve` is ready: loading makes many objects and little garbage
     app(prog_name="capsnet-explorer")
