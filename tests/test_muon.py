@@ -1,6 +1,7 @@
-"""The Muon optimiser, against a singular value decomposition and against AdamW."""
+"""The Muon optimiser, against a singular value decomposition and AdamW, and its tuned twin against it."""
 
 import copy
+from unittest import mock
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import capsnet
+from capsnet.fast import muon as tuned
 from capsnet.training.muon import STEP_SIZE, Muon, add_orthogonalised
 
 SIDES = st.integers(1, 70)
@@ -53,3 +55,20 @@ def test_kernels_and_w_take_orthogonal_steps_and_the_rest_adamws():
         )
         expected = 0.1 * STEP_SIZE * step.shape[1] ** 0.5 * orthogonalise(gradient)
         torch.testing.assert_close(step, expected, rtol=0, atol=1e-5)
+
+
+@given(st.sampled_from([1, 5, 96]), st.sampled_from([1, 3, 10]), st.sampled_from([20_000, 10**9]))
+def test_the_tuned_muon_takes_the_same_steps_and_keeps_the_same_state(channels, types, job_floats):
+    config = capsnet.CapsNetConfig(channels=channels, primary_types=types, decoder_hidden=(8,))
+    model = capsnet.CapsNet(config)
+    twin = copy.deepcopy(model)
+    plain, fast = Muon(model, lr=0.1, weight_decay=0.5), tuned.CpuMuon(twin, lr=0.1, weight_decay=0.5)
+    for _ in range(2):
+        for weight, other in zip(model.parameters(), twin.parameters(), strict=True):
+            weight.grad = torch.randn_like(weight)
+            other.grad = weight.grad.clone()
+        plain.step()
+        with mock.patch.object(tuned, "JOB_FLOATS", job_floats):
+            fast.step()
+    torch.testing.assert_close(twin.state_dict(), model.state_dict(), rtol=0, atol=1e-4)
+    torch.testing.assert_close(fast.state_dict()["state"], plain.state_dict()["state"])

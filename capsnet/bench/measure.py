@@ -74,7 +74,7 @@ def make_step(
     torch.manual_seed(0)
     model = build(PRESETS[preset].config)
     recipe = replace(PRESETS[preset].recipe, optimiser=optimiser, detach=task == "detached")
-    network, stepper = accelerate(model, engine), make_optimiser(model, recipe)
+    network, stepper = accelerate(model, engine), make_optimiser(model, recipe, engine)
     digits = mnist("test")
     margin = model.config.image_size - digits[:1].images.shape[-1]
     starts = cycle(range(0, len(digits) - batch_size + 1, batch_size))

@@ -19,14 +19,18 @@ ROUNDS = 5
 
 
 def add_orthogonalised(total: Tensor, matrix: Tensor, *, beta: float, alpha: float) -> Tensor:
-    """In place, `beta` times `total` plus `alpha` times `matrix` with its singular values brought near 1.
-
-    The rounds work on the small square M Mᵀ, so the wide matrix (256×20,736 in the paper) is in only two
-    products. `torch.optim.Muon` puts it in ten, and in bfloat16, which most CPUs lack.
-    """
+    """In place, `beta` times `total` plus `alpha` times `matrix` with its singular values brought near 1."""
     if len(matrix) > matrix.shape[1]:
         return add_orthogonalised(total.T, matrix.T, beta=beta, alpha=alpha).T
-    square = matrix @ matrix.T
+    return total.addmm_(orthogonaliser(matrix @ matrix.T), matrix, beta=beta, alpha=alpha)
+
+
+def orthogonaliser(square: Tensor) -> Tensor:
+    """Given M Mᵀ, the P for which P M has M's singular vectors, and singular values near 1.
+
+    The rounds work on the small square, so the wide matrix (256×20,736 in the paper) is in only two
+    products. `torch.optim.Muon` puts it in ten, and in bfloat16, which most CPUs lack.
+    """
     # No less than the largest singular value, squared, even where the norm underflows.
     scale = square.norm().clamp_min(1e-14)
     square = square / scale
@@ -35,17 +39,25 @@ def add_orthogonalised(total: Tensor, matrix: Tensor, *, beta: float, alpha: flo
     for _ in range(ROUNDS):
         factor = a * identity + b * square + c * square @ square
         product, square = factor @ product, factor @ square @ factor
-    return total.addmm_(product, matrix, beta=beta, alpha=alpha)
+    return product
+
+
+def with_momentum(gradient: Tensor, average: Tensor) -> Tensor:
+    """Nesterov's, in place of the gradient. This also brings the running average up to date."""
+    return gradient.lerp_(average.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
 
 
 class Layout(NamedTuple):
-    """How to read a weight as a matrix that has its outputs on one side and its inputs on the other."""
+    """How to read a weight as a matrix with a row for each output."""
 
     order: tuple[int, ...]
     rows: int
 
     def matrix(self, weight: Tensor) -> Tensor:
         return weight.permute(self.order).reshape(self.rows, -1)
+
+    def step_size(self, weight: Tensor) -> float:
+        return STEP_SIZE * math.sqrt(max(self.rows, weight.numel() // self.rows))
 
 
 class Muon(torch.optim.AdamW):
@@ -55,25 +67,27 @@ class Muon(torch.optim.AdamW):
         super().__init__(model.parameters(), lr=lr, weight_decay=weight_decay, fused=True)
         kernels = [layer.weight for layer in model.modules() if isinstance(layer, nn.Conv2d)]
         self.layouts: dict[Tensor, Layout] = {kernel: Layout((0, 1, 2, 3), len(kernel)) for kernel in kernels}
-        if isinstance(model, CapsNet):  # a column for each dimension of each digit capsule
-            self.layouts[model.W] = Layout((1, 2, 0, 3), math.prod(model.W.shape[1:3]))
+        if isinstance(model, CapsNet):  # a row for each dimension of each digit capsule
+            self.layouts[model.W] = Layout((0, 3, 1, 2), len(model.W) * model.W.shape[3])
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
-        for weight, layout in self.layouts.items():
-            matrix, gradient = layout.matrix(weight), layout.matrix(self._with_momentum(weight))
-            size = STEP_SIZE * math.sqrt(max(matrix.shape))
-            add_orthogonalised(matrix, gradient, beta=1 - rate * decay, alpha=-rate * size)
-            arranged = weight.permute(layout.order)
-            arranged.copy_(matrix.view_as(arranged))  # costs nothing where `matrix` is a view
+        self._step_matrices(rate, kept=1 - rate * decay)
         super().step()
 
-    def _with_momentum(self, weight: Tensor) -> Tensor:
-        """Nesterov's. This takes the gradient away, so that AdamW passes the weight by."""
+    def _step_matrices(self, rate: float, kept: float) -> None:
+        for weight, layout in self.layouts.items():
+            matrix, gradient = layout.matrix(weight), layout.matrix(with_momentum(*self._take(weight)))
+            add_orthogonalised(matrix, gradient, beta=kept, alpha=-rate * layout.step_size(weight))
+            arranged = weight.permute(layout.order)
+            arranged.copy_(matrix.view_as(arranged))  # costs nothing where `matrix` is a view
+
+    def _take(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """The gradient and its running average. The weight loses its gradient, so that AdamW passes it by."""
         gradient, weight.grad = weight.grad, None
         assert gradient is not None
         state = self.state[weight]
         if not state:  # AdamW will not load a state without a step
             state.update(step=weight.new_zeros(()), exp_avg=torch.zeros_like(weight))
-        return gradient.lerp_(state["exp_avg"].lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
+        return gradient, state["exp_avg"]

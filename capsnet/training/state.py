@@ -37,7 +37,8 @@ class TrainingState:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(plan.seed)
             self.model = build(plan.config).to(device)
-        self.optimiser = make_optimiser(self.model, plan.recipe)
+        self._recipe = plan.recipe
+        self.optimiser = make_optimiser(self.model, plan.recipe, engine)
         self.counters = Counters(
             engine=choose_engine(self.model, engine), threads=torch.get_num_threads(), device=device.type
         )
@@ -69,6 +70,7 @@ class TrainingState:
             if self._engine_was_named or saved.device != self.counters.device:
                 saved.engine, saved.device = self.counters.engine, self.counters.device
             self.counters = saved
+            self.optimiser = make_optimiser(self.model, self._recipe, saved.engine)
             self.model.load_state_dict(under("model."))
             self.unlogged.copy_(file.get_tensor("unlogged"))
             if self.counters.step:

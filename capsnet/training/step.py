@@ -5,15 +5,21 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 
 from capsnet.cnn import CNN
+from capsnet.fast import Engine, choose_engine
+from capsnet.fast.muon import CpuMuon
 from capsnet.loss import margin_loss, reconstruction_loss
+from capsnet.networks import Network
 from capsnet.training.muon import Muon
 from capsnet.training.recipe import Recipe
 
 
-def make_optimiser(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+def make_optimiser(model: Network, recipe: Recipe, engine: Engine = "plain") -> torch.optim.Optimizer:
     """With no weight decay, AdamW is exactly Adam."""
     if recipe.optimiser == "muon":
-        return Muon(model, lr=recipe.learning_rate, weight_decay=recipe.weight_decay)
+        is_tuned = choose_engine(model, engine) == "fast" and next(model.parameters()).is_cpu
+        return (CpuMuon if is_tuned else Muon)(
+            model, lr=recipe.learning_rate, weight_decay=recipe.weight_decay
+        )
     return torch.optim.AdamW(
         model.parameters(), lr=recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )
