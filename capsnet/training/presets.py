@@ -34,7 +34,7 @@ PRESETS = {
     "quick": Preset(
         summary="a small network for one epoch, to run in front of a class",
         config=CapsNetConfig(channels=32, primary_types=8),
-        recipe=replace(_TUNED, batch_size=96, optimiser="muon", learning_rate=0.012),
+        recipe=replace(_TUNED, optimiser="muon", learning_rate=0.016),
     ),
     "classroom": Preset(
         summary="the recipe of the shipped classroom model",
