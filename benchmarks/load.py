@@ -17,7 +17,7 @@ import psutil
 from playwright.sync_api import Browser
 
 from benchmarks.visitors import Crowd, Recording, Tally, Visitor, record
-from explorer.classroom.connections import allow_many_connections
+from explorer.server.classroom.connections import allow_many_connections
 from scripts.driving import RunningApp, chromium, running_app
 
 VISITORS = 100

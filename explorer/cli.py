@@ -38,7 +38,7 @@ def explore(
     prepare_shell()
     # Imported only now, so that --help and a busy port are answered at once.
     from capsnet.errors import CapsNetError
-    from explorer.server import serve
+    from explorer.server.serving import serve
 
     try:
         serve(listener, runs_dir, lesson, classroom=classroom, open_browser=not no_browser)

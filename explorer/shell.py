@@ -69,7 +69,7 @@ def start_renderer() -> subprocess.Popen[bytes]:
 def _render_shell() -> Shell:
     # These import PyTorch, which `start_renderer` must not wait for.
     from capsnet.errors import CapsNetError
-    from explorer.scene import Scene
+    from explorer.core.scene import Scene
     from explorer.tabs import SELECTIONS, TABS
 
     tabs = {name: (tab.title, tab.notes) for name, tab in TABS.items()}

@@ -10,8 +10,8 @@ import capsnet
 from capsnet import cli
 from capsnet.data.datasets import Dataset
 from capsnet.training import held_out
-from explorer.api import create_api
-from explorer.context import Services
+from explorer.core.context import Services
+from explorer.server.api import create_api
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")

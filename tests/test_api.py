@@ -16,8 +16,8 @@ import capsnet
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import RunFolder, Status
 from driving import ROOT
-from explorer.measurements import Measurements, Pending
-from explorer.scene import INPUT, encode_drawing
+from explorer.core.measurements import Measurements, Pending
+from explorer.core.scene import INPUT, encode_drawing
 from explorer.tabs import SELECTIONS, TABS
 from looking import eventually
 

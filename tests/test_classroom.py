@@ -13,11 +13,11 @@ from typer.testing import CliRunner
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import RunFolder
 from explorer import cli
-from explorer.app import create_app
-from explorer.classroom.addresses import join_urls, offered_urls
-from explorer.classroom.room import Room
-from explorer.classroom.teacher import Teacher
-from explorer.context import Services
+from explorer.core.context import Services
+from explorer.server.app import create_app
+from explorer.server.classroom.addresses import join_urls, offered_urls
+from explorer.server.classroom.room import Room
+from explorer.server.classroom.teacher import Teacher
 from explorer.shell import STATIC
 from explorer.tabs import TABS
 

@@ -15,11 +15,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from explorer.classroom import lanes
-from explorer.classroom.lanes import Lanes
-from explorer.classroom.shared_answers import SharedAnswers
-from explorer.classroom.teacher import Teacher
-from explorer.measurements import FOR_TEACHER, Measurements, Pending
+from explorer.core.measurements import FOR_TEACHER, Measurements, Pending
+from explorer.server.classroom import lanes
+from explorer.server.classroom.lanes import Lanes
+from explorer.server.classroom.shared_answers import SharedAnswers
+from explorer.server.classroom.teacher import Teacher
 from looking import eventually
 
 HERE = "http://127.0.0.1/"

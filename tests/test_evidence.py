@@ -9,9 +9,9 @@ import made_up_results as made_up
 from capsnet import experiments
 from capsnet.data.affine import Warp, warped
 from capsnet.experiments import results_file
-from explorer.api import create_api
-from explorer.context import Services
-from explorer.scene import encode_drawing
+from explorer.core.context import Services
+from explorer.core.scene import encode_drawing
+from explorer.server.api import create_api
 from explorer.tabs.evidence import PAGES
 
 

@@ -16,10 +16,10 @@ from capsnet.networks import build
 from capsnet.training.history import History
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import RunFolder
-from explorer.api import create_api
-from explorer.context import Services
-from explorer.exports.turns import Busy, Turns
-from explorer.scene import encode_drawing
+from explorer.core.context import Services
+from explorer.core.scene import encode_drawing
+from explorer.server.api import create_api
+from explorer.server.exports.turns import Busy, Turns
 
 TINY_CNN = CNNConfig(filters=(2,), kernels=(3,), pooled=(True,), hidden=(4,))
 

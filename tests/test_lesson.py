@@ -6,7 +6,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from capsnet import CapsNetError
-from explorer.api import create_api
+from explorer.server.api import create_api
 
 LESSON = """\
 # Ma leçon

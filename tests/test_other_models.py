@@ -14,8 +14,8 @@ from capsnet.analysis.pose_shape import measure_shape
 from capsnet.analysis.pose_survey import fit_directions, survey_poses
 from capsnet.analysis.routing_survey import RoutingSurvey, survey_routing
 from capsnet.figures import GAP, LEFT, PAIR_INKS, TILE, write_figures
-from explorer.class_names import WIDEST, short_names, width_of
-from explorer.scene import encode_drawing
+from explorer.core.class_names import WIDEST, short_names, width_of
+from explorer.core.scene import encode_drawing
 from looking import eventually
 from other_models import AWKWARD, save_run
 

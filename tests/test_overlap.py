@@ -8,7 +8,7 @@ import capsnet
 from capsnet.analysis import overlap
 from capsnet.checkpoint import ModelInfo
 from capsnet.data.layouts import fixed_set
-from explorer.scene import encode_drawing
+from explorer.core.scene import encode_drawing
 
 
 @pytest.fixture(scope="module")

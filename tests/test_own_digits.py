@@ -24,10 +24,10 @@ from capsnet import CapsNetError, read_digit
 from capsnet.data.drawing import normalise_drawing
 from capsnet.data.layouts import centred
 from capsnet.data.picture_files import MAX_BYTES, grey_pixels, read_picture
-from explorer import own_digits
-from explorer.api import create_api
-from explorer.context import Services
-from explorer.scene import decode_drawing
+from explorer.core.context import Services
+from explorer.core.scene import decode_drawing
+from explorer.server import own_digits
+from explorer.server.api import create_api
 
 RAW = {"content-type": "application/octet-stream"}
 

@@ -69,7 +69,7 @@ def test_the_server_never_loads_gradio_and_a_later_start_needs_no_renderer(tmp_p
 import sys, psutil, explorer.shell
 explorer.shell.prepare_shell()
 assert "torch" not in sys.modules and not psutil.Process().children()
-import explorer.server
+import explorer.server.serving
 assert "CapsNet Explorer" in explorer.shell.load_shell().html and "gradio" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0

@@ -19,10 +19,10 @@ from capsnet.analysis.votes import top_voters
 from capsnet.checkpoint import read_info
 from capsnet.loss import M_PLUS
 from driving import ROOT
+from explorer.core.models import Models
+from explorer.core.scene import Scene
 from explorer.lesson import BUILT_IN, check_scene, check_scenes
 from explorer.lesson.steps import read_lesson
-from explorer.models import Models
-from explorer.scene import Scene
 from explorer.tabs import SELECTIONS
 
 LESSON = read_lesson(BUILT_IN)

@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter
 
 from capsnet.errors import CapsNetError
-from explorer.context import Json, Services
+from explorer.core.context import Json, Services
+from explorer.core.models import DEFAULT_MODEL, Models
+from explorer.core.scene import Scene
 from explorer.lesson.markup import SCENE_NAMES
 from explorer.lesson.steps import Lesson, read_lesson, step_fault
-from explorer.models import DEFAULT_MODEL, Models
-from explorer.scene import Scene
 from explorer.tabs import SELECTIONS
 
 BUILT_IN = Path(__file__).with_name("capsules.md")

@@ -1,7 +1,7 @@
 """The tabs, in order, and with them everything that a link can say."""
 
-from explorer.scene import INPUT
-from explorer.selections import choice
+from explorer.core.scene import INPUT
+from explorer.core.selections import choice
 from explorer.tabs import concepts, evidence, gallery, overlap, pose, routing, training
 
 TABS = {

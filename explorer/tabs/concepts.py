@@ -10,8 +10,8 @@ from capsnet import fragments, loss
 from capsnet.analysis import equivariance, layers, parts, pooling
 from capsnet.config import KERNEL, MAX_ITERATIONS, CapsNetConfig
 from capsnet.trace import Array
-from explorer.context import Context, Json, Tab, rounded
-from explorer.selections import Selection, choice, flag, last_class, number
+from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.selections import Selection, choice, flag, last_class, number
 
 WINDOWS = range(2, 6)  # the sides of pooling window on offer
 SQUASH_REACH = 4  # the longest s that can be dragged

@@ -20,9 +20,9 @@ from capsnet.experiments.runs import OPEN_CONTESTS, own_points
 from capsnet.files import default_runs_dir
 from capsnet.networks import Network
 from capsnet.pictures import to_bytes
-from explorer.context import Context, Json, Tab, rounded
-from explorer.figures import evidence as figures
-from explorer.selections import choice, flag, number
+from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.selections import choice, flag, number
+from explorer.tabs.figures import evidence as figures
 
 NOTES = r"""
 The paper's figures are from its Table 1, Section 5.2 and appendix. It gives none for training-set size or for

@@ -10,9 +10,9 @@ from capsnet.analysis.evaluation import Evaluation, Order
 from capsnet.analysis.pose import decode_poses
 from capsnet.data.pairs import Pairs
 from capsnet.pictures import to_bytes
-from explorer.context import Context, Json, Tab, rounded
-from explorer.measurements import Pending
-from explorer.selections import choice, flag, last_class, number
+from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.measurements import Pending
+from explorer.core.selections import choice, flag, last_class, number
 
 PAGE_SIZE = 16
 

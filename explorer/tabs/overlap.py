@@ -14,10 +14,10 @@ from capsnet.config import MAX_ITERATIONS, PATCH, STRIDE, CapsNetConfig
 from capsnet.data.digits import SIZE, Digits
 from capsnet.pictures import to_bytes
 from capsnet.training.held_out import dataset_of, recipe_of
-from explorer.context import Context, Json, Tab, rounded
-from explorer.models import RUN_PREFIX, LoadedModel
-from explorer.scene import decode_drawing, encode_drawing
-from explorer.selections import Selection, number
+from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.models import RUN_PREFIX, LoadedModel
+from explorer.core.scene import decode_drawing, encode_drawing
+from explorer.core.selections import Selection, number
 
 SHIPPED_MODEL = "multi"
 FURTHEST = 12  # pixels from the centre; by then a third of a digit has left a 36×36 frame

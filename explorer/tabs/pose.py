@@ -13,8 +13,8 @@ from capsnet.analysis.pose_survey import DIGITS_MOVED, FITTED, REACH, PoseSurvey
 from capsnet.errors import CapsNetError
 from capsnet.pictures import to_bytes
 from capsnet.trace import Array
-from explorer.context import Context, Json, Tab, rounded
-from explorer.selections import choice, example, flag, last_class, number, numbers
+from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.selections import choice, example, flag, last_class, number, numbers
 
 # More than a slider's reach, because an offset may have to undo a morph and the fitted sliders.
 LARGEST_OFFSET = 4

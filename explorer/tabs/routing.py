@@ -13,9 +13,9 @@ from capsnet.analysis.routing_survey import RoutingSurvey, survey_routing
 from capsnet.analysis.votes import VotePlane, agreements, by_place, shares, top_voters, vote_plane
 from capsnet.config import MAX_ITERATIONS
 from capsnet.trace import Array, Trace
-from explorer.context import Context, Json, Tab, rounded
-from explorer.measurements import Arrays
-from explorer.selections import choice, flag, last_class, number, numbers
+from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.measurements import Arrays
+from explorer.core.selections import choice, flag, last_class, number, numbers
 
 LENSES = ("flow", "heatmap", "procedure", "votes", "capsule", "decided", "rules", "inputs")
 CAPSULES_SHOWN = 12

@@ -14,10 +14,10 @@ from capsnet.training.history import History
 from capsnet.training.plan import Plan
 from capsnet.training.presets import PRESETS
 from capsnet.training.run_folder import RunFolder, list_added, list_runs
-from explorer.context import Context, Json, Services, Tab
-from explorer.figures.curves import curves
-from explorer.models import run_id
-from explorer.selections import Selection, choice, name, number
+from explorer.core.context import Context, Json, Services, Tab
+from explorer.core.models import run_id
+from explorer.core.selections import Selection, choice, name, number
+from explorer.tabs.figures.curves import curves
 
 ADJUSTABLE = ("dataset", "epochs", "learning_rate", "batch_size", "iterations", "reconstruction_weight")
 SPEED_LINES = 5  # the speed shown is that of the last few lines logged

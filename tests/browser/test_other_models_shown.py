@@ -11,7 +11,7 @@ from torch.nn.functional import one_hot
 import capsnet
 from capsnet.analysis.pose import decode_poses
 from capsnet.figures import PAIR_INKS
-from explorer.class_names import short_names
+from explorer.core.class_names import short_names
 from looking import button, eventually, named_canvas, rgba, shows
 from other_models import AWKWARD, save_run
 from routing_page import ledger_column, open_lens, prints, scrub

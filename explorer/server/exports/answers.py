@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from capsnet.analysis.rerouting import RULES
 from capsnet.errors import CapsNetError
-from explorer.context import Context, Json
+from explorer.core.context import Context, Json
 from explorer.tabs import pose, routing
 
 MOST_VOTES = 50_000  # the paper's network has 11,520; each takes 300 bytes

@@ -7,14 +7,13 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-from explorer import bar
-from explorer.context import Context, Json
-from explorer.exports.answers import answers, capsule_rows
-from explorer.models import decoder_weights
-from explorer.scene import INPUT
-from explorer.tabs import TABS
+from explorer.core.context import Context, Json
+from explorer.core.models import decoder_weights
+from explorer.core.scene import INPUT
+from explorer.server.exports.answers import answers, capsule_rows
+from explorer.tabs import TABS, bar
 
-STATIC = Path(__file__).parent.parent / "static"
+STATIC = Path(__file__).parents[2] / "static"
 ENTRY = "exports/standalone/page.js"
 EXPORTED_TABS = ("pose", "routing")
 FONT_FILES = {400: "IBMPlexSans-Regular.woff2", 700: "IBMPlexSans-Bold.woff2"}

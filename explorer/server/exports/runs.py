@@ -10,8 +10,8 @@ from capsnet.checkpoint import SHIPPED_DIR
 from capsnet.errors import CapsNetError
 from capsnet.training.history import History
 from capsnet.training.run_folder import list_added, list_runs
-from explorer.context import Services
-from explorer.models import run_id
+from explorer.core.context import Services
+from explorer.core.models import run_id
 
 _reading = threading.Lock()
 

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from explorer.classroom.teacher import Teacher
+from explorer.server.classroom.teacher import Teacher
 
 LARGEST_SHARED = 1_000_000  # bytes
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from capsnet.config import CapsNetConfig
 from capsnet.data.digits import SIZE
 from capsnet.data.layouts import centred
-from explorer.models import DEFAULT_MODEL, LoadedModel
-from explorer.selections import Selection, example
+from explorer.core.models import DEFAULT_MODEL, LoadedModel
+from explorer.core.selections import Selection, example
 
 
 def encode_drawing(pixels: NDArray[np.uint8]) -> str:

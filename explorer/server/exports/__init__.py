@@ -6,12 +6,12 @@ import torch
 from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from explorer.asking import context_of
-from explorer.context import Services
-from explorer.exports.answers import require_answerable
-from explorer.exports.runs import checkpoint_bytes, metrics_csv
-from explorer.exports.standalone import standalone_page
-from explorer.exports.turns import Busy, Turns
+from explorer.core.context import Services
+from explorer.server.exports.answers import require_answerable
+from explorer.server.exports.runs import checkpoint_bytes, metrics_csv
+from explorer.server.exports.standalone import standalone_page
+from explorer.server.exports.turns import Busy, Turns
+from explorer.server.requests import context_of
 
 CHUNK_BYTES = 256 * 1024
 

@@ -12,15 +12,23 @@ from starlette.responses import JSONResponse, Response
 
 from capsnet.errors import CapsNetError
 from capsnet.training.run_folder import RunFolder
-from explorer import added_models, bar, exports, lesson, own_digits
-from explorer.asking import TeacherOnly, context_of, json_body, may_manage, model_with, require_teacher
-from explorer.assets import FOREVER, SharedBytes
-from explorer.classroom.room import Room
-from explorer.context import Context, Json, Services
-from explorer.measurements import Pending
-from explorer.models import DEFAULT_MODEL, RUN_PREFIX, LoadedModel, decoder_weights
-from explorer.scene import Scene, explain_garbled
-from explorer.tabs import SELECTIONS, TABS
+from explorer import lesson
+from explorer.core.context import Context, Json, Services
+from explorer.core.measurements import Pending
+from explorer.core.models import DEFAULT_MODEL, RUN_PREFIX, LoadedModel, decoder_weights
+from explorer.core.scene import Scene, explain_garbled
+from explorer.server import added_models, exports, own_digits
+from explorer.server.assets import FOREVER, SharedBytes
+from explorer.server.classroom.room import Room
+from explorer.server.requests import (
+    TeacherOnly,
+    context_of,
+    json_body,
+    may_manage,
+    model_with,
+    require_teacher,
+)
+from explorer.tabs import SELECTIONS, TABS, bar
 
 BINARY = "application/octet-stream"
 

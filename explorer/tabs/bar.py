@@ -10,10 +10,10 @@ from capsnet.config import PATCH, STRIDE
 from capsnet.data.drawing import normalise_drawing
 from capsnet.errors import CapsNetError
 from capsnet.pictures import to_bytes
-from explorer.class_names import short_names, width_of
-from explorer.context import Context, Json, rounded
-from explorer.models import RUN_PREFIX
-from explorer.scene import encode_drawing
+from explorer.core.class_names import short_names, width_of
+from explorer.core.context import Context, Json, rounded
+from explorer.core.models import RUN_PREFIX
+from explorer.core.scene import encode_drawing
 
 
 def describe_models(context: Context) -> list[Json]:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from fastapi import Request
 
 from capsnet.errors import CapsNetError
-from explorer.context import Context, Json, Services
-from explorer.models import DEFAULT_MODEL, LoadedModel
-from explorer.scene import Scene
+from explorer.core.context import Context, Json, Services
+from explorer.core.models import DEFAULT_MODEL, LoadedModel
+from explorer.core.scene import Scene
 from explorer.tabs import SELECTIONS
 
 MAX_JSON_BYTES = 1_000_000

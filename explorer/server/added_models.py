@@ -12,9 +12,9 @@ from capsnet.files import replacing
 from capsnet.networks import has_decoder
 from capsnet.training.held_out import testing_set
 from capsnet.training.run_folder import RunFolder, unused_run_folder
-from explorer.asking import raw_body, require_teacher
-from explorer.context import Json, Services
-from explorer.models import run_id
+from explorer.core.context import Json, Services
+from explorer.core.models import run_id
+from explorer.server.requests import raw_body, require_teacher
 
 MAX_BYTES = 100_000_000
 

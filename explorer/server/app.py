@@ -9,12 +9,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 
-from explorer.api import create_api
-from explorer.assets import ASK_AGAIN, FOREVER, Assets
-from explorer.classroom.lanes import Lanes
-from explorer.classroom.room import Room
-from explorer.classroom.shared_answers import SharedAnswers
-from explorer.context import Services
+from explorer.core.context import Services
+from explorer.server.api import create_api
+from explorer.server.assets import ASK_AGAIN, FOREVER, Assets
+from explorer.server.classroom.lanes import Lanes
+from explorer.server.classroom.room import Room
+from explorer.server.classroom.shared_answers import SharedAnswers
 from explorer.shell import STATIC, load_shell
 
 

@@ -18,10 +18,10 @@ from capsnet.errors import CapsNetError
 from capsnet.files import cache_dir
 from capsnet.trace import Array, Trace
 from capsnet.training.background import BackgroundTrainer
-from explorer.measurements import Arrays, Measurements
-from explorer.models import KEPT_IN_MEMORY, LoadedModel, Models
-from explorer.scene import Scene, decode_drawing
-from explorer.selections import Selection
+from explorer.core.measurements import Arrays, Measurements
+from explorer.core.models import KEPT_IN_MEMORY, LoadedModel, Models
+from explorer.core.scene import Scene, decode_drawing
+from explorer.core.selections import Selection
 
 Json = dict[str, Any]
 

@@ -10,9 +10,9 @@ from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, Response
 
 from capsnet.errors import CapsNetError
-from explorer.asking import json_body, require_teacher
-from explorer.classroom.addresses import is_local, offered_urls
-from explorer.classroom.teacher import Teacher
+from explorer.server.classroom.addresses import is_local, offered_urls
+from explorer.server.classroom.teacher import Teacher
+from explorer.server.requests import json_body, require_teacher
 
 LONGEST_LINK = 32_000  # characters; a follower must be able to send it back in an address
 PAGE_ADDRESS = re.compile(r"https?://(\[[0-9a-f:]{2,39}\]|[\w.-]{1,100})(:\d{1,5})?/[!-~]{0,200}", re.ASCII)

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Request
 
 from capsnet.data.handwriting import digit_in, open_page
 from capsnet.data.picture_files import MAX_BYTES
-from explorer.asking import raw_body
-from explorer.context import Json, Services
-from explorer.scene import encode_drawing
+from explorer.core.context import Json, Services
+from explorer.core.scene import encode_drawing
+from explorer.server.requests import raw_body
 
 PREVIEW = (448, 448)
 

@@ -13,7 +13,7 @@ from capsnet.experiments.contests import CHOSEN, CONTESTS, VALIDATION
 from capsnet.experiments.noise import sampling_error
 from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
-from explorer.context import Json
+from explorer.core.context import Json
 
 NETWORKS = {"capsnet": "CapsNet", "cnn": "CNN"}
 LAYOUTS = {"centred": "Single digits", "pairs": "Overlapping pairs", "placed": "Placed at random"}

@@ -11,12 +11,12 @@ import uvicorn
 
 from capsnet.files import default_runs_dir
 from capsnet.training.signals import stop_signals
-from explorer.app import create_app
-from explorer.classroom.addresses import join_urls, url_of
-from explorer.classroom.connections import allow_many_connections
-from explorer.classroom.room import Room
-from explorer.context import Services
-from explorer.models import DEFAULT_MODEL
+from explorer.core.context import Services
+from explorer.core.models import DEFAULT_MODEL
+from explorer.server.app import create_app
+from explorer.server.classroom.addresses import join_urls, url_of
+from explorer.server.classroom.connections import allow_many_connections
+from explorer.server.classroom.room import Room
 
 
 def serve(

@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from explorer.classroom.teacher import Teacher
-from explorer.measurements import FOR_TEACHER
+from explorer.core.measurements import FOR_TEACHER
+from explorer.server.classroom.teacher import Teacher
 
 # Requests at work, and requests let in. With a lane each, a page that has its view gets the rest of its
 # picture before another page begins, a photograph holds up no slider, and no crowd holds up the teacher.

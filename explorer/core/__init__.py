@@ -1,0 +1,1 @@
+"""Scenes, models and measurements. Nothing here knows of HTTP."""

@@ -1,0 +1,1 @@
+"""The routes that feed the page, and who may use them."""
