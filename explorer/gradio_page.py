@@ -63,7 +63,7 @@ def _live_view(call: str) -> gr.HTML:
 
 
 def _with_page_module(call: str, prefix: str = "") -> str:
-    url = "new URL('explorer/static/page.js', document.baseURI).href"  # relative, so a sub-path works
+    url = "new URL('explorer/static/app/page.js', document.baseURI).href"  # relative, so a sub-path works
     return f"{prefix}{{ import({url}).then((page) => {call}); }}"
 
 

@@ -197,10 +197,10 @@ def test_gradios_own_routes_are_absent_and_a_refused_upload_leaves_nothing(
 
 def test_an_asset_arrives_whole_compressed_or_not_and_only_once(student):
     for encoding in ("gzip", "identity"):
-        response = student.get("/explorer/static/page.js", headers={"accept-encoding": encoding})
-        assert response.content == (STATIC / "page.js").read_bytes()
+        response = student.get("/explorer/static/app/page.js", headers={"accept-encoding": encoding})
+        assert response.content == (STATIC / "app/page.js").read_bytes()
         assert response.headers.get("content-encoding", "identity") == encoding
-    again = student.get("/explorer/static/page.js", headers={"if-none-match": response.headers["etag"]})
+    again = student.get("/explorer/static/app/page.js", headers={"if-none-match": response.headers["etag"]})
     assert (again.status_code, again.content) == (304, b"")
 
 

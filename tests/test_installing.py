@@ -81,7 +81,7 @@ def test_the_installed_app_has_its_models_data_and_assets(repository, tmp_path, 
         assert {model["id"] for model in shown["models"]} == shipped
         assert "Why not pooling" in fetch("explorer/api/lesson").decode()
         assert b"is missing" not in fetch("explorer/api/view?tab=evidence")
-        assert fetch("explorer/static/page.js") == (ROOT / "explorer/static/page.js").read_bytes()
+        assert fetch("explorer/static/app/page.js") == (ROOT / "explorer/static/app/page.js").read_bytes()
     assert "CC BY-SA" in Path(paths["purelib"], "capsnet/data/mnist/README.md").read_text(encoding="utf-8")
 
 

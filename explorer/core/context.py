@@ -144,7 +144,7 @@ class Context:
 
 @dataclass(frozen=True, kw_only=True)
 class Tab:
-    """The server's half of a tab called NAME. The browser's half is static/NAME/view.js."""
+    """The server's half of a tab called NAME. The browser's half is static/tabs/NAME/view.js."""
 
     title: str
     notes: str  # Markdown, folded away below the view

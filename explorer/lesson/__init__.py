@@ -1,4 +1,4 @@
-"""The guided lesson: a Markdown file whose steps link to scenes. The browser's half is static/lesson/."""
+"""The guided lesson: Markdown whose steps link to scenes. The browser's half is static/tools/lesson/."""
 
 from dataclasses import asdict
 from difflib import get_close_matches

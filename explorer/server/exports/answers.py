@@ -1,6 +1,6 @@
 """All that Pose and Routing can ask about one input, answered in advance by the tabs' own functions.
 
-static/exports/standalone/answers.js looks them up.
+static/tools/exports/standalone/answers.js looks them up.
 """
 
 import base64

@@ -14,7 +14,7 @@ from explorer.server.exports.answers import answers, capsule_rows
 from explorer.tabs import TABS, bar
 
 STATIC = Path(__file__).parents[2] / "static"
-ENTRY = "exports/standalone/page.js"
+ENTRY = "tools/exports/standalone/page.js"
 EXPORTED_TABS = ("pose", "routing")
 FONT_FILES = {400: "IBMPlexSans-Regular.woff2", 700: "IBMPlexSans-Bold.woff2"}
 RELATIVE_IMPORT = re.compile(r'from "(\.[^"]+)";')
@@ -93,7 +93,7 @@ def _styles() -> str:
         f"src: url({_data_url('font/woff2', (fonts / name).read_bytes())}); }}"
         for weight, name in FONT_FILES.items()
     ]
-    folders = ("lib", *EXPORTED_TABS, posixpath.dirname(ENTRY))
+    folders = ("lib", *(f"tabs/{tab}" for tab in EXPORTED_TABS), posixpath.dirname(ENTRY))
     sheets = [sheet for folder in folders for sheet in sorted((STATIC / folder).rglob("*.css"))]
     return "\n".join(faces + [sheet.read_text("utf-8") for sheet in (STATIC / "base.css", *sheets)])
 

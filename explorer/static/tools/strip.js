@@ -1,11 +1,11 @@
 /** The tools at the right of the tab row. */
 
-import { mount as mountClassroom } from "../classroom/tool.js";
-import { mount as mountExports } from "../exports/tool.js";
-import { mount as mountLesson } from "../lesson/tool.js";
 import { h } from "../lib/dom.js";
+import { mount as mountClassroom } from "./classroom/tool.js";
 import { mount as mountCopyLink } from "./copy-link.js";
+import { mount as mountExports } from "./exports/tool.js";
 import { refitWith } from "./fit.js";
+import { mount as mountLesson } from "./lesson/tool.js";
 import { mount as mountProjector } from "./projector.js";
 
 /** @import {Data, Host} from "../lib/types.js" */

@@ -1,6 +1,6 @@
 """An experiment's results as the Evidence tab draws them: tables of bars, line plots, and a line of protocol.
 
-static/evidence/bars.js and lines.js describe the shapes.
+static/tabs/evidence/bars.js and lines.js describe the shapes.
 """
 
 from collections.abc import Callable, Mapping, Sequence

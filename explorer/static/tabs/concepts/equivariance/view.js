@@ -1,0 +1,206 @@
+/** Equivariance: warp the input, and follow one capsule's length and pose. */
+
+import { longestOf, named, wordsOf } from "../../../lib/classes.js";
+import { decoderFor } from "../../../lib/decoder.js";
+import { fill, h, icon } from "../../../lib/dom.js";
+import { latestOnly } from "../../../lib/latest.js";
+import { digitCanvas, paintDigit } from "../../../lib/pixels.js";
+import { plain } from "../lib/axes.js";
+import { readout } from "../lib/readout.js";
+import { createPlayer, createSlider, FIELDS } from "./controls.js";
+import { createPlots } from "./plots.js";
+import { warpImage } from "./warp.js";
+
+/** @import {Decoder} from "../../../lib/decoder.js" */
+/** @import {Palette} from "../../../lib/theme.js" */
+/** @import {Data, Host, Scene} from "../../../lib/types.js" */
+/** @import {Step, Sweep} from "./plots.js" */
+/** @import {Warp} from "./warp.js" */
+
+/**
+ * @param {Host} host
+ * @param {Palette} colours
+ * @returns {import("../view.js").Demonstration}
+ */
+export function createEquivariance(host, colours) {
+  /** @type {Data} */
+  let data;
+  /** @type {Decoder} */
+  let decoder;
+  /** @type {Warp} */
+  let warp;
+  let swept = "";
+  /** @type {Step} The newest answer. Until the sweep has been measured, it can lag behind the sliders. */
+  let step;
+  /** @type {Sweep & {key: string} | null} */
+  let sweep = null;
+  /** @type {ReturnType<typeof createSlider>[]} */
+  let sliders = [];
+
+  const [warped, decoded] = ["Warped input", "Decoded from the capsule"].map(digitCanvas);
+  const [reading, decodedCaption] = [readout("Reading of the warped input"), h("figcaption")];
+  const [length, angle] = [
+    readout("Length of the capsule", ".capsule"),
+    readout("Turn of the pose", ".capsule"),
+  ];
+  const limits = h("span.limits", { role: "status", "aria-label": "Where it holds" });
+  const plots = createPlots(colours, draw);
+  const fields = h("div.fields");
+  const player = createPlayer(
+    () => ({ at: position(), count: data.view.sweeps[swept].length }),
+    (at) => move({ [swept]: data.view.sweeps[swept][at] }, swept),
+  );
+  const reset = () => {
+    player.stop();
+    move(data.view.neutral, swept);
+  };
+  const charts = h(
+    "div.charts",
+    {},
+    h("h2", {}, "Length", length, limits),
+    plots.lengthCanvas,
+    h(
+      "h2",
+      {},
+      "Pose moved by",
+      angle,
+      h("span.limits", {}, "The change in each dimension, rescaled to length 1."),
+    ),
+    plots.poseCanvas,
+  );
+  const lead = h("p.lead");
+  const element = h(
+    "section.equivariance",
+    {},
+    lead,
+    h(
+      "div.panels",
+      {},
+      h(
+        "div",
+        {},
+        h(
+          "div.pictures",
+          {},
+          h("figure", {}, warped, h("figcaption", {}, "Warped input, read as ", reading)),
+          h("figure", {}, decoded, decodedCaption),
+        ),
+        fields,
+        h("div.toolbar", {}, player.button, h("button", { onclick: reset }, icon("reset"), "Reset")),
+      ),
+      charts,
+    ),
+  );
+
+  const position = () => data.view.sweeps[swept].indexOf(warp[swept]);
+  const inputKey = () => String([data.model.key, data.scene.index, data.scene.drawing]);
+  /** All that a sweep depends on. Moving the swept slider leaves it as it is, and so needs no request. */
+  const sweepKey = () => inputKey() + JSON.stringify({ ...warp, [swept]: "swept" });
+  const isMeasured = () => sweep?.key === sweepKey();
+
+  /** @returns {Scene} */
+  function selections() {
+    const entries = Object.entries({ ...warp, swept }).map(([name, value]) => [`warp_${name}`, value]);
+    return Object.fromEntries(entries);
+  }
+
+  const askStep = latestOnly(async () => {
+    if (isMeasured()) return;
+    const key = inputKey();
+    const answer = await host.ask(data, "concepts/warped", selections());
+    if (key !== inputKey()) return;
+    step = answer;
+    draw();
+  }, host.notify);
+
+  const askSweep = latestOnly(async () => {
+    if (isMeasured()) return;
+    const asked = { key: sweepKey(), unit: FIELDS[swept].unit, values: data.view.sweeps[swept] };
+    const answer = await host.ask(data, "concepts/sweep", selections());
+    if (asked.key !== sweepKey()) return;
+    sweep = { ...asked, ...answer, capsule: data.input.prediction, model: data.model };
+    draw();
+  }, host.notify);
+
+  /**
+   * @param {Warp} changes
+   * @param {string} field  To sweep.
+   */
+  function move(changes, field) {
+    [warp, swept] = [{ ...warp, ...changes }, field];
+    host.remember(selections());
+    draw();
+    askStep().then(askSweep); // the one image first: it is ready far sooner
+  }
+
+  function describeLimits() {
+    if (!isMeasured()) return "Measuring…";
+    const { holds, values, unit } = sweep;
+    const name = data.model.classNames[sweep.capsule];
+    if (!holds)
+      return `With the other sliders as they are, ${plain(data.view.neutral[swept], unit)} no longer reads ${name}.`;
+    if (holds[0] === values[0] && holds[1] === values.at(-1)) return `It reads ${name} all along this sweep.`;
+    return `It reads ${name} from ${plain(holds[0], unit)} to ${plain(holds[1], unit)}.`;
+  }
+
+  function draw() {
+    if (!data) return;
+    if (isMeasured()) step = sweep.steps[position()];
+    const [capsule, winners] = [data.input.prediction, longestOf(step.lengths, data.model.atOnce)];
+    paintDigit(warped, warpImage(data.input.pixels, warp));
+    paintDigit(decoded, decoder.decode(step.pose, capsule), 1);
+    reading.textContent = named(data.model.classNames, winners);
+    reading.className = winners.includes(capsule) ? "capsule" : "warn";
+    length.textContent = step.lengths[capsule].toFixed(2);
+    angle.textContent = `${step.angle.toFixed(0)}°`;
+    if (limits.textContent !== describeLimits()) limits.textContent = describeLimits();
+    charts.setAttribute("aria-busy", String(!isMeasured()));
+    for (const slider of sliders) slider.show(warp, swept);
+    plots.draw(sweep, isMeasured() ? position() : -1);
+  }
+
+  /** @param {[string, number[]]} entry */
+  function sliderFor([field, values]) {
+    return createSlider(field, values, (value) => {
+      player.stop();
+      move({ [field]: value }, field);
+    });
+  }
+
+  return {
+    element,
+    draw,
+    prepare: (asked) => Promise.all([decoderFor(host, asked.model), host.ask(asked, "concepts/warped")]),
+    show(shown, prepared) {
+      data = shown;
+      [decoder, step] = prepared;
+      const sweeps = Object.entries(data.view.sweeps);
+      if (sliders.length === 0) {
+        sliders = sweeps.map(sliderFor);
+        fill(
+          fields,
+          sliders.map((slider) => slider.element),
+        );
+      }
+      swept = data.scene.warp_swept;
+      warp = Object.fromEntries(
+        sweeps.map(([name, values]) => [name, nearest(values, data.scene[`warp_${name}`])]),
+      );
+      const ending =
+        data.model.atOnce === 1 ? `another ${wordsOf(data.model).kind} wins` : "it leaves the longest two";
+      lead.textContent = `Move a slider. The capsule’s length holds while its pose moves, until, in the pink, ${ending}.`;
+      decodedCaption.textContent = `Decoded from capsule ${data.model.classNames[data.input.prediction]}`;
+      draw();
+      askSweep();
+    },
+    hide: player.stop,
+  };
+}
+
+/**
+ * @param {number[]} values
+ * @param {number} wanted
+ */
+function nearest(values, wanted) {
+  return values.reduce((best, value) => (Math.abs(value - wanted) < Math.abs(best - wanted) ? value : best));
+}

@@ -1,0 +1,204 @@
+/** An array as a picture of tiles, in which any number can be read and a tile, row or cell picked. */
+
+import { shareOf } from "../../../lib/canvas.js";
+import { fill, h, range } from "../../../lib/dom.js";
+import { clamp, signed } from "../../../lib/format.js";
+import { digitCanvas, paintColours } from "../../../lib/pixels.js";
+import { diverging, mix } from "../../../lib/theme.js";
+import { hideTooltip, showTooltip } from "../../../lib/tooltip.js";
+import { onArrows } from "../lib/board.js";
+
+/** @import {Palette} from "../../../lib/theme.js" */
+
+/**
+ * @typedef {object} Sheet  What to show.
+ * @property {string} name
+ * @property {Float32Array} values
+ * @property {number[]} shape  Tiles × rows × columns.
+ * @property {boolean} [signed]  Orange above zero and violet below; otherwise black to white.
+ * @property {number} [limit]  The value of the strongest colour; by default the largest there is.
+ * @property {boolean} [ownScales]  Each tile is stretched to its own largest value.
+ * @property {boolean} [small]
+ * @property {{label: string, share?: number}[]} [rows]  Written beside the rows, with a bar if given a share.
+ * @property {number[]} [outline]  Left, top, width and height, in cells.
+ * @property {{unit: "tile" | "row" | "cell", at: number, choose: (index: number) => void}} [pick]
+ */
+
+const LEVELS = 255;
+
+/** Where the tiles of a sheet go, with a line between them unless each is one cell. */
+class Tiling {
+  /** @param {number[]} shape */
+  constructor([tiles, rows, columns]) {
+    Object.assign(this, { tiles, rows, columns });
+    const square = Math.ceil(Math.sqrt(tiles));
+    this.across = range(2 * square).find((count) => count >= square && tiles % count === 0) ?? square;
+    const gap = rows * columns > 1 ? 1 : 0;
+    [this.right, this.down] = [columns + gap, rows + gap];
+    this.width = this.across * this.right - gap;
+    this.height = Math.ceil(tiles / this.across) * this.down - gap;
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   * @returns {number} The position in the values of what is drawn there, or −1.
+   */
+  indexAt(x, y) {
+    const [column, row] = [x % this.right, y % this.down];
+    const tile = Math.floor(y / this.down) * this.across + Math.floor(x / this.right);
+    const isInside = column < this.columns && row < this.rows && tile < this.tiles;
+    return isInside ? (tile * this.rows + row) * this.columns + column : -1;
+  }
+
+  /**
+   * @param {"tile" | "row" | "cell"} unit
+   * @returns {number[]} Its width and height, and how many lie side by side.
+   */
+  sizeOf(unit) {
+    const { rows, columns, across } = this;
+    return { tile: [columns, rows, across], row: [columns, 1, 1], cell: [1, 1, columns] }[unit];
+  }
+
+  /**
+   * @param {NonNullable<Sheet["pick"]>} pick
+   * @returns {number[]} Left, top, width and height.
+   */
+  boxOf({ unit, at }) {
+    const [width, height] = this.sizeOf(unit);
+    const [index, area] = [at * width * height, this.rows * this.columns];
+    const tile = Math.floor(index / area);
+    const left = (tile % this.across) * this.right + (index % this.columns);
+    const top = Math.floor(tile / this.across) * this.down + Math.floor((index % area) / this.columns);
+    return [left, top, width, height];
+  }
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Sheet} sheet
+ * @param {Palette} colours
+ * @returns {{tiling: Tiling, limit: number}}
+ */
+export function paintSheet(canvas, sheet, colours) {
+  const tiling = new Tiling(sheet.shape);
+  const { width, height } = tiling;
+  const limit = sheet.limit ?? largest(sheet.values);
+  const area = tiling.rows * tiling.columns;
+  const limits = range(tiling.tiles).map((tile) =>
+    sheet.ownScales ? largest(sheet.values.subarray(tile * area, (tile + 1) * area)) : limit,
+  );
+  const between = mix(colours.paper, colours.capsule, 0.3); // no shade of either scale
+  const shades = range(2 * LEVELS + 1).map((level) =>
+    sheet.signed ? diverging(colours, level / LEVELS - 1, colours.paper) : Array(3).fill(level - LEVELS),
+  );
+  paintColours(canvas, width, height, (position) => {
+    const index = tiling.indexAt(position % width, Math.floor(position / width));
+    if (index < 0) return between;
+    return shades[
+      Math.round(LEVELS * (1 + clamp(sheet.values[index] / (limits[Math.floor(index / area)] || 1), -1, 1)))
+    ];
+  });
+  canvas.style.setProperty("--aspect", width / height);
+  return { tiling, limit };
+}
+
+/** @param {Float32Array} values */
+function largest(values) {
+  return values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+}
+
+/** @param {Palette} colours */
+export function createMosaic(colours) {
+  /** @type {Sheet} */
+  let sheet;
+  /** @type {Tiling} */
+  let tiling;
+
+  const canvas = digitCanvas("Activations");
+  const outline = h("div.outline");
+  const rows = h("div.rows");
+  const caption = h("figcaption");
+
+  /** @param {MouseEvent} event */
+  function indexUnder(event) {
+    const { x, y } = shareOf(canvas, event);
+    const cell = (share, count) => clamp(Math.floor(share * count), 0, count - 1);
+    return tiling.indexAt(cell(x, tiling.width), cell(y, tiling.height));
+  }
+
+  /** @param {PointerEvent} event */
+  function point(event) {
+    const index = indexUnder(event);
+    if (index < 0) return hideTooltip();
+    const { tiles, rows: height, columns } = tiling;
+    const place = [
+      Math.floor(index / (height * columns)),
+      Math.floor(index / columns) % height,
+      index % columns,
+    ];
+    const said = place.filter((_, axis) => [tiles, height, columns][axis] > 1);
+    showTooltip(event, [
+      `${sheet.name} [${said.join(", ")}]`,
+      h("strong", {}, signed(sheet.values[index], 3)),
+    ]);
+  }
+
+  canvas.addEventListener("pointermove", point);
+  canvas.addEventListener("pointerdown", point);
+  canvas.addEventListener("pointerleave", hideTooltip);
+  canvas.addEventListener("click", (event) => {
+    const index = indexUnder(event);
+    if (!sheet.pick || index < 0) return;
+    const [width, height] = tiling.sizeOf(sheet.pick.unit);
+    sheet.pick.choose(Math.floor(index / (width * height)));
+  });
+  canvas.addEventListener(
+    "keydown",
+    onArrows((right, down) => {
+      const [width, height, across] = tiling.sizeOf(sheet.pick.unit);
+      const last = sheet.values.length / (width * height) - 1;
+      sheet.pick.choose(clamp(sheet.pick.at + right + down * across, 0, last));
+    }),
+  );
+
+  const element = h(
+    "figure.mosaic",
+    {},
+    h("div.picture", {}, h("div.frame", {}, canvas, outline), rows),
+    caption,
+  );
+  return {
+    element,
+    /** @param {Sheet} shown */
+    show(shown) {
+      sheet = shown;
+      const painted = paintSheet(canvas, sheet, colours);
+      tiling = painted.tiling;
+      canvas.setAttribute("aria-label", sheet.name);
+      if (sheet.pick) canvas.tabIndex = 0;
+      else canvas.removeAttribute("tabindex");
+      element.classList.toggle("small", Boolean(sheet.small));
+      const box = sheet.pick ? tiling.boxOf(sheet.pick) : sheet.outline;
+      outline.hidden = !box;
+      for (const [side, name] of box ? ["left", "top", "width", "height"].entries() : []) {
+        outline.style[name] = `${(100 * box[side]) / (side % 2 ? tiling.height : tiling.width)}%`;
+      }
+      rows.hidden = !sheet.rows;
+      fill(
+        rows,
+        sheet.rows?.map(({ label, share }, row) =>
+          h(
+            "div",
+            { onclick: () => sheet.pick?.choose(row) },
+            label,
+            share !== undefined && h("span.bar", { style: `scale: ${share} 1` }),
+          ),
+        ),
+      );
+      const limit = painted.limit.toFixed(2);
+      const scale = sheet.signed ? `±${limit}` : `0 to ${limit}`;
+      fill(caption, h("strong", {}, sheet.name), ` (${sheet.ownScales ? "each to its own scale" : scale})`);
+    },
+  };
+}

@@ -1,0 +1,168 @@
+/** The stages of the network: what each shows in the diagram, and what opens when it is clicked. */
+
+import { named, shortlist, wordsOf } from "../../../lib/classes.js";
+import { range } from "../../../lib/dom.js";
+import { signed } from "../../../lib/format.js";
+
+/** @import {Data} from "../../../lib/types.js" */
+/** @import {Sheet} from "./mosaic.js" */
+
+/**
+ * @typedef {object} Choices
+ * @property {number} channel  Of Conv1.
+ * @property {number | null} capsule  A primary capsule; null for the longest.
+ * @property {(changes: {channel?: number, capsule?: number, kept?: number}) => void} choose
+ *
+ * @typedef {object} Stage
+ * @property {string} title
+ * @property {string} [operation]  What makes it from the stage before.
+ * @property {Sheet} thumbnail
+ * @property {Sheet[]} sheets
+ * @property {string} text
+ */
+
+const THUMBNAIL_TILES = 9;
+
+/**
+ * @param {Data} data
+ * @param {Record<string, Float32Array>} arrays
+ * @param {Choices} choices
+ * @returns {Record<string, Stage>} In the order of the network.
+ */
+export function describeStages({ view, model, input }, arrays, { channel, capsule, choose }) {
+  const { config, classNames } = model;
+  const { shapes, kept } = view;
+  const kernelSide = shapes.kernels.at(-1);
+  const kernel = `${kernelSide}×${kernelSide}`;
+  /** @type {(key: string, name: string, more?: Partial<Sheet>) => Sheet} */
+  const sheet = (key, name, more) => ({
+    name,
+    values: arrays[key],
+    shape: [1, ...shapes[key]].slice(-3),
+    ...more,
+  });
+
+  const image = sheet("image", "Input pixels", { limit: 1 });
+  const byChannel = { unit: "tile", at: channel, choose: (index) => choose({ channel: index }) };
+  const kernels = sheet("kernels", "Kernels", { signed: true, ownScales: true, pick: byChannel });
+  const maps = sheet("conv1", "Maps", { ownScales: true, pick: byChannel });
+
+  const u = (/** @type {number} */ i) =>
+    arrays.primary.subarray(i * config.primary_dim, (i + 1) * config.primary_dim);
+  const lengths = Float32Array.from(range(config.primary_types * config.grid ** 2), (i) =>
+    Math.hypot(...u(i)),
+  );
+  const i = capsule ?? lengths.indexOf(lengths.reduce((most, length) => Math.max(most, length)));
+  const [type, row, column] = [i / config.grid ** 2, (i / config.grid) % config.grid, i % config.grid].map(
+    Math.floor,
+  );
+  /** @type {Sheet} */
+  const primary = {
+    name: "Lengths ‖u‖",
+    values: lengths,
+    shape: shapes.primary.slice(0, 3),
+    limit: 1,
+    pick: { unit: "cell", at: i, choose: (index) => choose({ capsule: index }) },
+  };
+
+  const { kind, Kind, thing } = wordsOf(model);
+  const listed = shortlist(input.lengths, [kept, ...input.labels]);
+  const byClass = { unit: "row", at: listed.indexOf(kept), choose: (at) => choose({ kept: listed[at] }) };
+  const v = (/** @type {number} */ j) => [
+    ...arrays.digit.subarray(j * config.digit_dim, (j + 1) * config.digit_dim),
+  ];
+  /** @type {Sheet} */
+  const digit = {
+    name: `${Kind} capsules v${listed.length < config.classes ? `, ${listed.length} of ${config.classes}` : ""}`,
+    values: Float32Array.from(listed.flatMap(v)),
+    shape: [1, listed.length, config.digit_dim],
+    signed: true,
+    rows: listed.map((j) => ({
+      label: `${classNames[j]}: ${input.lengths[j].toFixed(2)}`,
+      share: input.lengths[j],
+    })),
+  };
+  const longest = `${model.atOnce === 1 ? "longest is" : "two longest are"} ${named(classNames, input.reading)}`;
+  const mask = sheet("mask", "Masked capsules", { signed: true, small: true });
+  const decoded = sheet("decoder", "Reconstruction", { limit: 1 });
+  const hidden = config.decoder_hidden.map((width, layer) =>
+    sheet(`hidden${layer + 1}`, `${width} units`, { shape: [width, 1, 1] }),
+  );
+
+  return {
+    image: {
+      title: "Image",
+      thumbnail: image,
+      sheets: [image],
+      text: "Pixels from 0 to 1, with no other preparation. Point at any picture here to read its numbers.",
+    },
+    conv1: {
+      title: "Conv1",
+      operation: `${kernel} conv., ReLU`,
+      thumbnail: firstTiles(maps),
+      sheets: [kernels, maps, oneTile(kernels, `Kernel ${channel}`), oneTile(maps, `Map ${channel}`)],
+      text: "Each kernel slides over the image, and its map is bright where the two match. Orange is above zero and violet below. Click a kernel or a map.",
+    },
+    primary: {
+      title: "Primary capsules",
+      operation: `${kernel} conv., stride ${config.stride}, squash`,
+      thumbnail: firstTiles(primary),
+      sheets: [
+        primary,
+        {
+          ...image,
+          name: "The patch it sees",
+          outline: [column * config.stride, row * config.stride, config.patch, config.patch],
+        },
+        {
+          name: "u",
+          values: u(i),
+          shape: [1, config.primary_dim, 1],
+          signed: true,
+          rows: [...u(i)].map((value) => ({ label: signed(value) })),
+        },
+      ],
+      text: `Each tile is one type of capsule at ${config.grid}×${config.grid} places; click any cell. Capsule ${i} is type ${type} at row ${row}, column ${column}, and its ${config.primary_dim} numbers have length ${lengths[i].toFixed(2)}.`,
+    },
+    digit: {
+      title: `${Kind} capsules`,
+      operation: `votes, routing ×${config.iterations}`,
+      thumbnail: digit,
+      sheets: [digit],
+      text: `A row is one class’s capsule: its ${config.digit_dim} numbers are the pose, and its length, on the right, says whether that ${kind} is there. The ${longest}. The Routing tab shows how the ${lengths.length} primary capsules decided.`,
+    },
+    mask: {
+      title: "Mask",
+      operation: "keep one",
+      thumbnail: mask,
+      sheets: [{ ...digit, pick: byClass }, mask, { ...decoded, small: true }],
+      text: `The decoder is given capsule ${classNames[kept]} alone. Click another row to keep that one instead.`,
+    },
+    decoder: {
+      title: "Decoder",
+      operation: `${hidden.length + 1} dense layers`,
+      thumbnail: decoded,
+      sheets: [...hidden, decoded],
+      text: `Dense layers with ReLUs, and a sigmoid for each pixel, redraw the ${thing} from capsule ${classNames[kept]}. In training, their error makes the capsule keep the pose.`,
+    },
+  };
+}
+
+/**
+ * @param {Sheet} sheet
+ * @returns {Sheet}
+ */
+function firstTiles({ values, shape: [tiles, rows, columns], ...rest }) {
+  const count = Math.min(tiles, THUMBNAIL_TILES);
+  return { ...rest, values: values.subarray(0, count * rows * columns), shape: [count, rows, columns] };
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {string} name
+ * @returns {Sheet} The tile that is picked.
+ */
+function oneTile({ values, shape: [, rows, columns], pick, ...rest }, name) {
+  const tile = values.subarray(pick.at * rows * columns, (pick.at + 1) * rows * columns);
+  return { ...rest, name, values: tile, shape: [1, rows, columns], ownScales: false, small: true };
+}

@@ -1,0 +1,118 @@
+/** The network as one diagram of this input's activations. A click opens a stage below it. */
+
+import { fill, h, setPressed } from "../../../lib/dom.js";
+import { whole } from "../../../lib/format.js";
+import { digitCanvas } from "../../../lib/pixels.js";
+import { createMosaic, paintSheet } from "./mosaic.js";
+import { describeStages } from "./stages.js";
+
+/** @import {Palette} from "../../../lib/theme.js" */
+/** @import {Data, Host} from "../../../lib/types.js" */
+/** @import {Choices, Stage} from "./stages.js" */
+
+/**
+ * @param {Host} host
+ * @param {Palette} colours
+ * @returns {import("../view.js").Demonstration}
+ */
+export function createNetwork(host, colours) {
+  /** @type {Data} */
+  let data;
+  /** @type {Record<string, Float32Array>} */
+  let arrays;
+  let open = "";
+  /** @type {Record<string, ReturnType<typeof createNode>>} */
+  const nodes = {};
+  /** @type {ReturnType<typeof createMosaic>[]} Kept between draws, so that one keeps the keyboard's focus. */
+  const mosaics = [];
+  /** @type {Choices} */
+  const choices = {
+    channel: 0,
+    capsule: null,
+    choose({ kept, ...changes }) {
+      if (kept !== undefined) return host.change({ network_kept: kept });
+      Object.assign(choices, changes);
+      for (const [name, value] of Object.entries(changes)) host.remember({ [`network_${name}`]: value });
+      draw();
+    },
+  };
+
+  const diagram = h("div.diagram", { role: "group", "aria-label": "Stage" });
+  const text = h("p", { role: "status", "aria-label": "About this stage" });
+  const detail = h("div.detail", {}, text);
+  const element = h(
+    "section.network",
+    {},
+    h(
+      "p.lead",
+      {},
+      "Every picture is what this network computed for this input. Click a stage to look inside.",
+    ),
+    diagram,
+    detail,
+  );
+
+  /** @param {string} name */
+  function createNode(name) {
+    const [title, shape, weights, operation] = [h("strong"), h("span"), h("span.soft"), h("span.operation")];
+    const thumbnail = digitCanvas("");
+    const onclick = () => {
+      open = name;
+      host.remember({ network_stage: name });
+      draw();
+    };
+    const button = h("button.node", { onclick }, title, h("span.thumbnail", {}, thumbnail), shape, weights);
+    diagram.append(operation, button);
+    /** @param {Stage} stage */
+    return (stage) => {
+      const count = data.view.parameters[name];
+      title.textContent = stage.title;
+      shape.textContent = data.view.shapes[name].join("×");
+      weights.textContent = count ? `${whole(count)} weights` : "no weights";
+      operation.textContent = stage.operation ?? "";
+      setPressed(button, name === open);
+      paintSheet(thumbnail, stage.thumbnail, colours);
+    };
+  }
+
+  function draw() {
+    if (!data) return;
+    const stages = describeStages(data, arrays, choices);
+    for (const [name, stage] of Object.entries(stages)) {
+      nodes[name] ??= createNode(name);
+      nodes[name](stage);
+    }
+    const { sheets } = stages[open];
+    while (mosaics.length < sheets.length) {
+      mosaics.push(createMosaic(colours));
+      text.before(mosaics.at(-1).element);
+    }
+    for (const [index, mosaic] of mosaics.entries()) {
+      mosaic.element.hidden = index >= sheets.length;
+      if (index < sheets.length) mosaic.show(sheets[index]);
+    }
+    fill(text, stages[open].text);
+  }
+
+  return {
+    element,
+    draw,
+    async prepare(asked) {
+      const numbers = await host.ask(asked, "concepts/activations");
+      let end = 0;
+      const cut = ([name, shape]) => {
+        const start = end;
+        end += shape.reduce((product, size) => product * size);
+        return [name, numbers.subarray(start, end)];
+      };
+      return Object.fromEntries(Object.entries(asked.view.shapes).map(cut));
+    },
+    show(shown, prepared) {
+      [data, arrays] = [shown, prepared];
+      open = data.scene.network_stage;
+      choices.channel = data.scene.network_channel ?? data.view.liveliest;
+      choices.capsule = data.scene.network_capsule;
+      draw();
+    },
+  };
+}

@@ -1,0 +1,127 @@
+/** Evidence: a scoreboard of the claims made for capsules, each opening into its experiment. */
+
+import { fill, h, setPressed } from "../../lib/dom.js";
+import { hideTooltip } from "../../lib/tooltip.js";
+import { barTable } from "./bars.js";
+import { claimCard, scoreboard } from "./claims.js";
+import { legend, linePlot } from "./lines.js";
+import { createWarp } from "./warp.js";
+
+/** @import {Data, Host, View} from "../../lib/types.js" */
+
+/** Each page's button, and what to look for. */
+const PAGES = {
+  scoreboard: ["Scoreboard", "Which claims hold at classroom size? Open one to see its evidence."],
+  table1: [
+    "Table 1",
+    "Shorter is better. Is the gap between two bars wider than the scatter of their seeds?",
+  ],
+  multimnist: [
+    "Overlaps",
+    "Two digits in one picture; shorter is better. Does routing help to tell them apart?",
+  ],
+  affine: [
+    "Viewpoints",
+    "Both learned from digits that were only moved. Which loses less when they are warped?",
+  ],
+  warp: ["Warp a digit", "Turn, shear, scale and move the digit. Which network loses it first?"],
+  sizes: ["Few examples", "Lower is better. If capsules need fewer examples, they lead most on the left."],
+  iterations: [
+    "Iterations",
+    "Route for longer than in training. If routing settles, the changes fall to zero.",
+  ],
+  timing: ["Time", "Shares of one training step. Does a stage’s time match its arithmetic?"],
+  tuning: [
+    "CNN tuning",
+    "A fair contest needs a tuned rival. Shorter is better, and the ticked one competes.",
+  ],
+};
+const PREDICT = "Predict first: what will our smaller networks show?";
+
+/**
+ * @param {HTMLElement} element
+ * @param {Host} host
+ * @returns {View}
+ */
+export function mount(element, host) {
+  const open = (/** @type {string} */ evidence) => host.change({ evidence });
+  const buttons = Object.entries(PAGES).map(([page, [title]]) =>
+    h("button", { value: page, onclick: () => open(page) }, title),
+  );
+  const lead = h("p.lead");
+  const veil = h("button", { onclick: () => host.change({ evidence_hidden: !isHidden }) });
+  const floor = h("section");
+  const footer = h("footer");
+  const warp = createWarp(host);
+  let isHidden = false;
+  fill(
+    element,
+    h("nav.segments", { "aria-label": "Experiment" }, buttons),
+    h("header", {}, lead, veil),
+    floor,
+    footer,
+  );
+
+  /** @param {Data} data */
+  function showFooter({ view, mayManage }) {
+    const add = () => host.change({ tab: "training", contest: view.contest });
+    fill(
+      footer,
+      view.protocol &&
+        h(
+          "p.soft",
+          {},
+          view.yours && h("strong.yours", {}, "Your own rerun. "),
+          view.ownRuns > 0 && h("strong.yours", {}, "◆ is a single run of yours. "),
+          view.protocol,
+        ),
+      view.protocol && view.contest && mayManage && h("button", { onclick: add }, "Add a point"),
+    );
+  }
+
+  return {
+    show(data) {
+      const { view } = data;
+      const losesFocus = floor.contains(document.activeElement) && floor.className !== view.page;
+      isHidden = view.hidden;
+      hideTooltip();
+      for (const button of buttons) setPressed(button, button.value === view.page);
+      lead.textContent = isHidden && view.claims.length > 0 ? PREDICT : PAGES[view.page][1];
+      veil.textContent = isHidden ? "Reveal our results" : "Hide our results";
+      veil.classList.toggle("primary", isHidden);
+      floor.className = view.page;
+      if (view.page === "scoreboard") fill(floor, scoreboard(view.claims, open));
+      else if (view.page !== "warp") fill(floor, experiment(view));
+      else {
+        if (!warp.element.isConnected) fill(floor, warp.element);
+        warp.show(data);
+      }
+      showFooter(data);
+      if (losesFocus) buttons.find((button) => button.value === view.page).focus();
+    },
+    hide: hideTooltip,
+  };
+}
+
+/**
+ * @param {Data["view"]} view
+ * @returns {(HTMLElement | undefined)[]}
+ */
+function experiment({ problem, bars, plots, claims, yours }) {
+  return [
+    problem && h("p.problem.warn", { role: "alert" }, problem),
+    bars && barTable(bars, yours ? "Yours" : "Ours"),
+    plots &&
+      h(
+        "div.charts",
+        {},
+        h(
+          "div.plots",
+          {},
+          plots.map((plot) => linePlot(plot).element),
+        ),
+        legend(plots[0]),
+      ),
+    claims.length > 0 ? h("div.cards", {}, claims.map(claimCard)) : undefined,
+  ];
+}

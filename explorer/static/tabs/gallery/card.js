@@ -1,0 +1,100 @@
+/** One test example, with its reconstruction and their difference; or a pair, with its two in two colours. */
+
+import { isWordy, named } from "../../lib/classes.js";
+import { h } from "../../lib/dom.js";
+import { digitCanvas, paintColours, paintDigit, paintLayers } from "../../lib/pixels.js";
+import { diverging } from "../../lib/theme.js";
+
+/** @import {Model} from "../../lib/types.js" */
+
+/**
+ * @typedef {object} Card  Its lists have an entry for each digit in the picture.
+ * @property {number} index
+ * @property {number[]} labels
+ * @property {number[]} reading
+ * @property {number[]} lengths  Of the capsules that were read.
+ * @property {number[]} labelLengths
+ * @property {number} error
+ * @property {number[]} input
+ * @property {number[][] | null} apart  A pair's digits, each alone.
+ * @property {number[][]} asLabels
+ * @property {number[][] | null} asRead  Null unless it is a mistake.
+ */
+
+// Digits lie on black in either theme, so these are always the dark theme's hues.
+const ON_BLACK = { gain: [251, 146, 60], loss: [157, 134, 238] };
+
+const tile = (/** @type {HTMLElement} */ canvas, /** @type {string} */ caption) =>
+  h("span.tile", {}, canvas, caption);
+
+/**
+ * @param {Card} card
+ * @returns {HTMLCanvasElement}
+ */
+function difference({ input, asLabels: [decoded] }) {
+  const [canvas, size] = [digitCanvas("Difference"), Math.sqrt(input.length)];
+  paintColours(canvas, size, size, (at) => diverging(ON_BLACK, (decoded[at] - input[at]) / 255, [0, 0, 0]));
+  return canvas;
+}
+
+/**
+ * @param {Card} card
+ * @param {Model} model
+ * @returns {HTMLElement[]}
+ */
+function tiles(card, model) {
+  const decoded = (
+    /** @type {number[][]} */ pictures,
+    /** @type {number[]} */ classes,
+    /** @type {string} */ role,
+  ) =>
+    tile(
+      paintLayers(digitCanvas(`Decoded as ${named(model.fullNames, classes)}`), pictures),
+      isWordy(model) ? role : `as ${classes.map((j) => model.classNames[j]).join(", ")}`,
+    );
+  return [
+    tile(paintDigit(digitCanvas("Input"), card.input), `#${card.index}`),
+    card.apart && tile(paintLayers(digitCanvas("The two apart"), card.apart), "truth"),
+    decoded(card.asLabels, card.labels, "label"),
+    card.asRead && decoded(card.asRead, card.reading, "read"),
+    !card.apart && tile(difference(card), card.error.toFixed(3)),
+  ];
+}
+
+/**
+ * @param {Card} card
+ * @param {Model} model
+ * @returns {HTMLElement[]} One line for a digit; where that would not fit, a mistake takes a second.
+ */
+function captions(card, model) {
+  const [labels, reading] = [card.labels, card.reading].map((classes) => named(model.classNames, classes));
+  const lengths = h("span", {}, `‖v‖ ${card.lengths.map((length) => length.toFixed(2)).join(", ")}`);
+  if (!isWordy(model) && !card.apart) {
+    const verdict = h(card.asRead ? "strong.warn" : "strong", {}, `${labels} read as ${reading}`);
+    return [h("span.caption", {}, verdict, lengths)];
+  }
+  return [
+    h("span.caption", {}, h("strong", {}, labels), !(card.apart && isWordy(model)) && lengths),
+    card.asRead && h("span.caption", {}, h("strong.warn", {}, `read as ${reading}`)),
+  ];
+}
+
+/**
+ * @param {Card} card
+ * @param {Model} model
+ * @param {boolean} isInput
+ * @param {() => void} onclick
+ * @returns {HTMLButtonElement}
+ */
+export function createCard(card, model, isInput, onclick) {
+  const [labels, reading] = [card.labels, card.reading].map((classes) => named(model.fullNames, classes));
+  const lengths = card.labelLengths.map((length) => length.toFixed(3)).join(" and ");
+  const verdict = `label ${labels}, prediction ${reading}`;
+  const attributes = {
+    "aria-label": `Test ${card.apart ? "pair" : model.noun} ${card.index}: ${verdict}`,
+    "aria-current": String(isInput),
+    title: `${verdict}; the label's length ${lengths}; pixel MSE ${card.error.toFixed(4)}`,
+    onclick,
+  };
+  return h("button.card", attributes, captions(card, model), h("span.tiles", {}, tiles(card, model)));
+}

@@ -1,0 +1,80 @@
+/** The primary capsules of one reading: where each is, and how far it leans to one digit at any time. */
+
+import { range } from "../../lib/dom.js";
+
+/** @import {Reading, Setting} from "./types.js" */
+
+export class Gaps {
+  /**
+   * @param {Setting} setting
+   * @param {Reading} reading
+   */
+  constructor(setting, reading) {
+    this.setting = setting;
+    this.reading = reading;
+    this.config = setting.model.config;
+    this.names = reading.read.map((j) => setting.model.classNames[j]);
+    this.capsules = range(reading.activities.length);
+    /** The pass that scales refer to: the model's last, but nothing moves before the second. */
+    this.settled = Math.max(2, this.config.iterations);
+    /** From the largest petal down. */
+    this.ranked = this.capsules.toSorted((a, b) => this.pull(this.settled, b) - this.pull(this.settled, a));
+  }
+
+  /**
+   * @param {number} pass  From 1.
+   * @param {number} i
+   * @param {number} which  Of the two digits.
+   * @returns {number}
+   */
+  coupling(pass, i, which) {
+    return this.reading.c[pass - 1][2 * i + which] / this.setting.couplingUnits;
+  }
+
+  /**
+   * @param {number} time  Between two passes, the gap is interpolated.
+   * @param {number} i
+   * @returns {number} Positive on the first digit's side.
+   */
+  gap(time, i) {
+    const at = (/** @type {number} */ pass) => this.coupling(pass, i, 0) - this.coupling(pass, i, 1);
+    const before = at(Math.floor(time));
+    return before + (time % 1) * (at(Math.ceil(time)) - before);
+  }
+
+  /**
+   * @param {number} time
+   * @param {number} i
+   * @returns {number} The size of its gap, weighted by its length.
+   */
+  pull(time, i) {
+    return Math.abs(this.gap(time, i)) * this.reading.activities[i];
+  }
+
+  /**
+   * @param {number} i
+   * @returns {{type: number, row: number, column: number}}
+   */
+  place(i) {
+    const { grid } = this.config;
+    return { type: Math.floor(i / grid ** 2), row: Math.floor(i / grid) % grid, column: i % grid };
+  }
+
+  /**
+   * @param {number} pass
+   * @param {number} i
+   * @returns {string[]} Its true numbers.
+   */
+  describe(pass, i) {
+    const { type, row, column } = this.place(i);
+    const even = (1 / this.config.classes).toFixed(3);
+    return [
+      `Primary capsule ${i}: type ${type}, row ${row}, column ${column}`,
+      `length ‖u‖ = ${this.reading.activities[i].toFixed(3)}`,
+      ...this.names.map(
+        (name, which) => `c to ${name}: ${even} → ${this.coupling(pass, i, which).toFixed(3)}`,
+      ),
+      `gap at iteration ${pass}: ${Math.abs(this.gap(pass, i)).toFixed(3)}`,
+    ];
+  }
+}

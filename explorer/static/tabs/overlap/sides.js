@@ -1,0 +1,72 @@
+/** The two pictures of the primary capsules taking sides, and pointing at one by mouse, touch or key. */
+
+import { h } from "../../lib/dom.js";
+import { onThemeChange } from "../../lib/theme.js";
+import { hideTooltip, showTooltip } from "../../lib/tooltip.js";
+import { createFlowers } from "./flowers.js";
+import { createStrip } from "./strip.js";
+
+/** @import {Gaps} from "./gaps.js" */
+
+const DIRECTIONS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+
+export function createSides() {
+  /** @type {Gaps | null} */
+  let gaps = null;
+  let time = 1;
+  /** @type {{i: number, at: {clientX: number, clientY: number}} | null} */
+  let focus = null;
+  const [flowers, strip] = [createFlowers(redraw), createStrip(redraw)];
+
+  function redraw() {
+    if (!gaps) return;
+    for (const panel of [flowers, strip]) panel.draw(time, focus?.i ?? null);
+    if (focus) showTooltip(focus.at, gaps.describe(Math.round(time), focus.i));
+  }
+
+  /**
+   * @param {number | null} i
+   * @param {{clientX: number, clientY: number}} [at]
+   */
+  function point(i, at) {
+    if (i === null && !focus) return;
+    focus = i === null ? null : { i, at };
+    if (!focus) hideTooltip();
+    redraw();
+  }
+
+  /** @param {KeyboardEvent} event  The arrows go through the capsules from the largest petal down. */
+  function step(event) {
+    if (!(event.key in DIRECTIONS)) return;
+    event.preventDefault();
+    const { ranked } = gaps;
+    const rank = focus ? ranked.indexOf(focus.i) + DIRECTIONS[event.key] : 0;
+    const { right, top } = flowers.canvas.getBoundingClientRect();
+    point(ranked.at(rank % ranked.length), { clientX: right, clientY: top });
+  }
+
+  for (const { canvas, capsuleAt } of [flowers, strip]) {
+    for (const type of ["pointermove", "pointerdown"])
+      canvas.addEventListener(type, (event) => point(capsuleAt(event, time), event));
+    canvas.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && point(null));
+    canvas.addEventListener("blur", () => point(null));
+    canvas.addEventListener("keydown", step);
+    canvas.tabIndex = 0;
+  }
+  onThemeChange(redraw);
+
+  return {
+    element: h("div.sides", {}, flowers.canvas, strip.canvas),
+    /** @param {Gaps} shown  Drawn by the next `draw`. */
+    set(shown) {
+      if (shown.capsules.length !== gaps?.capsules.length) point(null);
+      gaps = shown;
+      for (const panel of [flowers, strip]) panel.set(gaps);
+    },
+    draw(/** @type {number} */ now) {
+      time = now;
+      redraw();
+    },
+    forget: () => point(null),
+  };
+}

@@ -1,0 +1,41 @@
+/**
+ * What explorer/tabs/overlap.py sends. Lists of two are for the first digit and the second.
+ *
+ * @typedef {object} Chosen  One of the two digits.
+ * @property {number[]} pixels
+ * @property {number | null} label  Null for a drawing.
+ * @property {number | null} index
+ * @property {string | null} drawing
+ * @property {Record<number, number>} nextOfClass  For the classes that the test set has.
+ *
+ * @typedef {object} Asked  The selections that change without a new scene.
+ * @property {number[]} first_at  Pixels right and down from the centre.
+ * @property {number[]} second_at
+ * @property {number | null} absent
+ *
+ * @typedef {object} Reading
+ * @property {Asked} asked
+ * @property {number[]} pixels
+ * @property {string} drawing  The same, as a scene holds it.
+ * @property {number} shared   Of the fainter digit's ink.
+ * @property {number[]} read   The two longest capsules.
+ * @property {number[][]} decoded
+ * @property {number[][]} lengths  For each pass.
+ * @property {{j: number, pixels: number[], by_pair: number, added: number, stray: number}} absent
+ * @property {number[]} activities
+ * @property {number[][]} c  For each pass: every primary capsule's couplings to the two, in `couplingUnits`.
+ * @property {number[][]} counts
+ * @property {number[]} largestGaps
+ * @property {number[]} meanGaps
+ *
+ * @typedef {object} Setting  All that stays the same while a digit moves.
+ * @property {Pick<import("../../lib/types.js").Model, "id" | "classNames" | "results" | "config"> & {name: string}} model
+ * @property {Chosen[]} digits
+ * @property {number} count  Of test digits.
+ * @property {number} trainedShift
+ * @property {number} furthest
+ * @property {number} decided  The gap that counts as taking a side.
+ * @property {number} couplingUnits
+ * @property {number} paperError
+ */
+export {};

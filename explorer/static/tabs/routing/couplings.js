@@ -1,0 +1,183 @@
+/** One input's couplings at any moment of the clock, with the fixed scales that they are drawn on. */
+
+import { isWordy, longestOf, shortlist, wordsOf } from "../../lib/classes.js";
+import { range } from "../../lib/dom.js";
+import { clamp } from "../../lib/format.js";
+
+/** @import {Data} from "../../lib/types.js" */
+
+const LEGIBLE = 0.4; // a coupling that is plain from the back row; smaller movements are enlarged to match
+const SATURATED = 4; // how many of the largest values take a scale's full colour
+const SMALLEST_SPAN = 0.02; // of a colour scale, in doublings: below it there is only rounding to show
+
+/**
+ * @param {ArrayLike<number>} values
+ * @returns {number}
+ */
+export function largest(values) {
+  return Array.prototype.reduce.call(values, (most, value) => Math.max(most, value), -Infinity);
+}
+
+/**
+ * @param {ArrayLike<number>} values
+ * @returns {number} The end of a colour scale. The very largest often stands alone, and would leave the rest pale.
+ */
+function nearlyLargest(values) {
+  return Float32Array.from(values).sort().at(-Math.min(values.length, SATURATED));
+}
+
+/**
+ * @param {number[]} values
+ * @returns {number} The position of the largest.
+ */
+export function argmax(values) {
+  return values.indexOf(largest(values));
+}
+
+/**
+ * @param {number[][]} rows  One for each pass.
+ * @param {number} time  A pass, from 1, or a moment between two. Before the first pass, all is zero.
+ * @param {number} position  Within a row.
+ * @returns {number}
+ */
+export function valueAt(rows, time, position) {
+  const before = rows[Math.floor(time) - 1]?.[position] ?? 0;
+  return before + (time % 1) * ((rows[Math.ceil(time) - 1]?.[position] ?? 0) - before);
+}
+
+export class Couplings {
+  /**
+   * @param {Data} data
+   * @param {{c: Float32Array, activities: Float32Array, maps: Float32Array}} arrays
+   */
+  constructor({ model, input, view }, { c, activities, maps }) {
+    this.config = model.config;
+    this.names = model.classNames;
+    this.words = wordsOf(model);
+    /** The width of the longest name; zero where they are all as short as a digit. */
+    this.letters = isWordy(model) ? model.nameWidth : 0;
+    this.winner = input.prediction;
+    /** The answer: the winner, and for a pair the second longest too. */
+    this.winners = input.reading;
+    /** The classes that get a row or a map. */
+    this.listed = shortlist(input.lengths, input.labels);
+    /** @type {number[]} The primary capsules of the flow diagram. */
+    this.shown = view.shown;
+    this.activities = activities;
+    this.count = activities.length;
+    this.classes = this.config.classes;
+    this.passes = view.lengths.length;
+    this.even = 1 / this.classes;
+    /** @type {number[][]} Pass by class. */
+    this.lengths = view.lengths;
+    this.arrays = { c, maps };
+
+    const { settled } = view;
+    /** @type {number} Scales are set by this pass, where the model was trained to stop, and then held. */
+    this.settled = settled;
+    const span = (/** @type {number} */ most) => Math.max(SMALLEST_SPAN, Math.log2(most / this.even));
+    const ribbons = this.shown.flatMap((i) => this.row(settled, i));
+    this.flowSpan = span(nearlyLargest(ribbons));
+    this.heatSpan = span(nearlyLargest(this.ofPass("c", settled)));
+    this.mapSpan = span(nearlyLargest(this.ofPass("maps", settled)));
+    /** Ribbons are as wide as c to this power, shared out again; 1 draws them true. */
+    this.emphasis = clamp(Math.floor(Math.log2(LEGIBLE / this.even) / span(largest(ribbons)) + 0.6), 1, 20);
+    const [first, second] = this.winners;
+    const leanings = range(this.count).map(
+      (i) => this.c(settled, i, first) - (second === undefined ? 0 : this.c(settled, i, second)),
+    );
+    /** Every primary capsule, most coupled to the winner first; for a pair, from one side to the other. */
+    this.sorted = range(this.count).sort((a, b) => leanings[b] - leanings[a]);
+  }
+
+  /**
+   * @param {number[]} lengths
+   * @returns {number[]} The answer that they give.
+   */
+  read(lengths) {
+    const longest = longestOf(lengths, this.winners.length);
+    return longest[0] === this.winners[1] || longest[1] === this.winners[0] ? longest.reverse() : longest;
+  }
+
+  /**
+   * @param {number[][]} lengths  Pass by class, after some change.
+   * @param {number[]} [chosen]
+   * @returns {number[]} The classes that get a row then.
+   */
+  listedFor(lengths, chosen = []) {
+    const final = lengths[this.config.iterations - 1];
+    const needed = [...chosen, ...this.winners, ...this.read(final), ...this.listed];
+    return shortlist(final, needed);
+  }
+
+  /**
+   * @param {number} i
+   * @returns {number} The winner that it couples to most in the end.
+   */
+  sideOf(i) {
+    return this.winners[argmax(this.winners.map((j) => this.c(this.settled, i, j)))];
+  }
+
+  /**
+   * @param {"c" | "maps"} name
+   * @param {number} pass  From 1.
+   * @returns {ArrayLike<number>}
+   */
+  ofPass(name, pass) {
+    const size = this.arrays[name].length / this.passes;
+    return this.arrays[name].slice((pass - 1) * size, pass * size);
+  }
+
+  /**
+   * @param {ArrayLike<number>} values  Pass after pass.
+   * @param {number} time  A pass, from 1, or a moment between two.
+   * @param {number} position  Within a pass.
+   * @returns {number}
+   */
+  between(values, time, position) {
+    const size = values.length / this.passes;
+    const before = values[(Math.floor(time) - 1) * size + position];
+    return before + (time % 1) * (values[(Math.ceil(time) - 1) * size + position] - before);
+  }
+
+  /** @type {(time: number, i: number, j: number) => number} */
+  c = (time, i, j) => this.between(this.arrays.c, time, i * this.classes + j);
+
+  /** @type {(time: number, i: number) => number[]} */
+  row = (time, i) => range(this.classes).map((j) => this.c(time, i, j));
+
+  /** @type {(time: number, j: number) => number} */
+  length = (time, j) => valueAt(this.lengths, time, j);
+
+  /** @type {(time: number, j: number, place: number) => number} */
+  map = (time, j, place) => this.between(this.arrays.maps, time, j * this.config.grid ** 2 + place);
+
+  /**
+   * @param {number} c
+   * @param {number} span
+   * @returns {number} 0 at an equal share, and ±1 when `span` doublings away from it.
+   */
+  tone(c, span) {
+    return Math.log2(c / this.even) / span;
+  }
+
+  /**
+   * @param {number} place
+   * @param {number} j
+   * @returns {number} The primary capsule there that couples most to `j`.
+   */
+  keenestAt(place, j) {
+    const there = range(this.config.primary_types).map((type) => type * this.config.grid ** 2 + place);
+    return there[argmax(there.map((i) => this.c(this.settled, i, j)))];
+  }
+
+  /**
+   * @param {number} i
+   * @returns {{type: number, row: number, column: number, x: number, y: number}} x and y: its patch's corner.
+   */
+  place(i) {
+    const { grid, stride } = this.config;
+    const [row, column] = [Math.floor(i / grid) % grid, i % grid];
+    return { type: Math.floor(i / grid ** 2), row, column, x: column * stride, y: row * stride };
+  }
+}

@@ -1,0 +1,91 @@
+/** The words and true numbers that go with the pictures. */
+
+import { h, range } from "../../lib/dom.js";
+import { argmax } from "./couplings.js";
+
+/** @import {Frame} from "./types.js" */
+
+/**
+ * @param {Frame} frame  One with a focus.
+ * @returns {(Node | string)[]} The lines of its tooltip.
+ */
+export function describeFocus({ couplings, time, focus: { i, j, place } }) {
+  const pass = Math.round(time);
+  const { names, config, words } = couplings;
+  const history = (/** @type {(pass: number) => number} */ read) =>
+    `Iteration${pass > 1 ? `s 1 to ${pass}` : " 1"}: ${range(pass)
+      .map((index) => read(index + 1).toFixed(3))
+      .join(" → ")}`;
+  if (place !== undefined) {
+    const { row, column } = couplings.place(place);
+    return [
+      h("strong", {}, `Mean c to ${words.kind} ${names[j]} = ${couplings.map(pass, j, place).toFixed(3)}`),
+      `The ${config.primary_types} capsules at row ${row}, column ${column}, weighted by length`,
+      history((at) => couplings.map(at, j, place)),
+    ];
+  }
+  if (i === undefined) {
+    const title = `${words.Kind} capsule ${names[j]}: ‖v‖ = ${couplings.length(pass, j).toFixed(3)}`;
+    return [h("strong", {}, title), history((at) => couplings.length(at, j))];
+  }
+  const shares = couplings.row(pass, i);
+  const target = j ?? argmax(shares);
+  const { type, row, column } = couplings.place(i);
+  return [
+    h(
+      "strong",
+      {},
+      `Primary capsule ${i} to ${words.kind} ${names[target]}: c = ${shares[target].toFixed(3)}`,
+    ),
+    `Type ${type}, row ${row}, column ${column}; length ‖u‖ = ${couplings.activities[i].toFixed(3)}`,
+    history((at) => couplings.c(at, i, target)),
+  ];
+}
+
+/**
+ * @param {string} low
+ * @param {string} high
+ * @returns {HTMLElement}
+ */
+export function describeRange(low, high) {
+  if (low === high) return h("p", {}, "Every coupling is now ", h("strong", {}, low), ".");
+  return h("p", {}, "Couplings now run from ", h("strong", {}, low), " to ", h("strong", {}, high), ".");
+}
+
+/**
+ * @param {Frame} frame
+ * @returns {HTMLElement} The true range of the couplings, however they are drawn.
+ */
+export function describeCouplings({ couplings, time }) {
+  const all = couplings.ofPass("c", Math.round(time)).sort();
+  return describeRange(all[0].toFixed(3), all.at(-1).toFixed(3));
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} span  In doublings, either side of an equal share.
+ * @param {string} where
+ * @returns {HTMLElement[]}
+ */
+export function describeColours({ couplings }, span, where) {
+  const ends = [-span, 0, span].map((doublings, end) =>
+    h(
+      "span",
+      {},
+      ["≤ ", "", "≥ "][end],
+      (couplings.even * 2 ** doublings).toFixed(span < 0.5 || couplings.even < 0.05 ? 3 : 2),
+    ),
+  );
+  return [
+    h("div", {}, h("div.ramp"), h("div.ends", {}, ends)),
+    h(
+      "p.soft",
+      {},
+      `${where}, `,
+      h("b.gain", {}, "orange"),
+      " is above an equal share and ",
+      h("b.loss", {}, "violet"),
+      " below (log scale).",
+    ),
+  ];
+}

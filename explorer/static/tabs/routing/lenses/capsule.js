@@ -1,0 +1,181 @@
+/** One primary capsule: its patch, its numbers, its votes, and how their agreement becomes its couplings. */
+
+import { fill, h } from "../../../lib/dom.js";
+import { percent, signed, whole } from "../../../lib/format.js";
+import { digitCanvas, paintColours } from "../../../lib/pixels.js";
+import { diverging } from "../../../lib/theme.js";
+import { hideTooltip, showTooltip } from "../../../lib/tooltip.js";
+import { largest } from "../couplings.js";
+import { createLedger, limitFor } from "../ledger.js";
+import { createPicker } from "../panels/picker.js";
+
+/** @import {Frame, Lens, Tab} from "../types.js" */
+
+const magnitude = (/** @type {number[]} */ values) => largest(values.map(Math.abs)) || 1;
+
+/**
+ * @param {number[]} u
+ * @returns {HTMLElement[]}
+ */
+function listNumbers(u) {
+  const most = magnitude(u);
+  return u.map((value) => {
+    const bar = h(value < 0 ? "i.bar.low" : "i.bar", { style: `scale: ${value / most} 1` });
+    return h("li.signed", {}, h("span.track", {}, bar), h("span.number", {}, signed(value, 3)));
+  });
+}
+
+/**
+ * @param {string} name
+ * @param {number[]} vote
+ * @returns {HTMLCanvasElement} For its cells; pointing at it gives their numbers.
+ */
+function createStrip(name, vote) {
+  const numbers = vote.map((value) => signed(value, 3));
+  const half = Math.ceil(numbers.length / 2);
+  const title = `Vote for ${name}`;
+  const describe = (/** @type {{clientX: number, clientY: number}} */ at) =>
+    showTooltip(at, [
+      h("strong", {}, title),
+      numbers.slice(0, half).join(" "),
+      numbers.slice(half).join(" "),
+    ]);
+  return h("canvas.strip", {
+    role: "img",
+    tabindex: 0,
+    "aria-label": `${title}: ${numbers.join(" ")}`,
+    onpointermove: describe,
+    onfocus({ target }) {
+      const { left, top } = target.getBoundingClientRect();
+      describe({ clientX: left, clientY: top });
+    },
+    onpointerleave: (event) => event.pointerType === "mouse" && hideTooltip(),
+    onblur: hideTooltip,
+  });
+}
+
+/**
+ * @param {Tab} tab
+ * @returns {Lens}
+ */
+export function createCapsuleLens({ host, redraw, open }) {
+  let found;
+  /** @type {HTMLCanvasElement[]} */
+  let strips = [];
+  const picker = createPicker(redraw, () => found);
+  const ledger = createLedger("From this capsule's votes to its couplings");
+  const patch = digitCanvas("What this capsule sees");
+  const numbers = h("ol.numbers", { "aria-label": "The capsule's numbers" });
+  const [caption, pickerTitle] = [h("p.soft"), h("h2")];
+  const index = h("input", { type: "number", min: 0, required: true, onchange: goToIndex });
+  const changedMost = h("button", { onclick: () => host.change({ voter: null }) }, "Changed most");
+
+  function goToIndex() {
+    if (index.checkValidity()) open(index.valueAsNumber);
+    else host.notify(`The capsule must be a whole number from 0 to ${whole(Number(index.max))}.`);
+  }
+
+  /** @param {Frame} frame  Each vote above the outcome that it was compared with, on scales of their own. */
+  function paintStrips({ couplings, colours, time }) {
+    const outcomes = found.v[Math.round(time) - 2];
+    const [voteScale, outcomeScale] = [found.votes, outcomes ?? []].map((rows) =>
+      magnitude([0, ...rows.flat()]),
+    );
+    for (const [at, strip] of strips.entries()) {
+      const j = couplings.listed[at];
+      const width = found.votes[j].length;
+      const rows = [found.votes[j], found.votes[j], outcomes?.[j]];
+      paintColours(strip, width, rows.length, (position) => {
+        const row = Math.floor(position / width);
+        const value = (rows[row]?.[position % width] ?? 0) / (row < 2 ? voteScale : outcomeScale);
+        return diverging(colours, value, colours.panel);
+      });
+    }
+  }
+
+  return {
+    element: h(
+      "div.lens.capsule",
+      {},
+      h(
+        "div.card",
+        {},
+        h("div.group", {}, h("label.group", {}, h("strong", {}, "Capsule"), index), changedMost),
+        h("div.seen", {}, patch, numbers),
+        caption,
+        pickerTitle,
+        picker.element,
+      ),
+      ledger.element,
+    ),
+    panels: [picker],
+    subject: () => found.i,
+    load: (data) => host.ask(data, "routing/capsule"),
+    show(_, loaded, { couplings, picture }) {
+      found = loaded;
+      const { names, listed, settled, config, count, even } = couplings;
+      const { type, row, column, x, y } = couplings.place(found.i);
+      Object.assign(index, { max: count - 1, value: found.i });
+      Object.assign(patch, { width: config.patch, height: config.patch });
+      patch.getContext("2d").drawImage(picture, -x, -y);
+      fill(numbers, listNumbers(found.u));
+      const length = Math.hypot(...found.u).toFixed(3);
+      caption.textContent = `Type ${type}, row ${row}, column ${column}; ‖u‖ = ${length}`;
+      pickerTitle.textContent = `All ${whole(count)}, shaded by change`;
+      strips = listed.map((j) => createStrip(names[j], found.votes[j]));
+      const limit = limitFor(found.b, settled);
+      ledger.set(
+        couplings,
+        listed,
+        [
+          {
+            title: ["Agreement û · v →"],
+            kind: "signed",
+            rows: found.agreements,
+            limit,
+            passAt: (time) => time - 1,
+          },
+          { title: ["Logit b →"], kind: "signed", rows: found.b, limit },
+          {
+            title: ["Softmax c"],
+            kind: "coupling",
+            rows: found.c,
+            limit: Math.min(1, limitFor(found.c, settled)),
+            marks: found.c.map((shares) => shares.map(() => even)),
+            footer: (shares) => `Sum: ${shares.reduce((sum, c) => sum + c).toFixed(3)}`,
+          },
+        ],
+        { title: ["Vote û, above v →"], cells: strips, footer: "Orange is +, violet\u00a0−" },
+      );
+    },
+    move: ({ time }) => ledger.move(time),
+    write(frame) {
+      paintStrips(frame);
+      ledger.write(Math.round(frame.time), { chosen: frame.couplings.winners });
+    },
+    lead: () =>
+      "Read left to right: a vote that matches the outcome earns agreement, then logit, then coupling.",
+    notes({ couplings, time }) {
+      const pass = Math.round(time);
+      const rank =
+        found.rank === 1 ? "more than any other" : `number ${whole(found.rank)} of ${whole(couplings.count)}`;
+      return [
+        h(
+          "p",
+          {},
+          `By iteration ${couplings.settled} it has moved `,
+          h("strong", {}, percent(found.moved[found.i], 1)),
+          ` of its coupling: ${rank}.`,
+        ),
+        h(
+          "p.soft",
+          {},
+          pass === 1
+            ? "In iteration 1 there is no outcome v to agree with yet."
+            : `The agreement is with iteration ${pass - 1}'s outcome v. The logit is the sum of all agreements so far.`,
+        ),
+        h("p.soft", {}, "Ticks mark an equal share. û and v are each shaded on their own scale."),
+      ];
+    },
+  };
+}

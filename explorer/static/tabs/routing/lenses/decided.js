@@ -1,0 +1,177 @@
+/** Who decided: each capsule's share of the sum, and what happens without the top voters or some of the ink. */
+
+import { areSame, named } from "../../../lib/classes.js";
+import { fill, h, setPressed } from "../../../lib/dom.js";
+import { signed, whole } from "../../../lib/format.js";
+import { latestOnly } from "../../../lib/latest.js";
+import { paintDigit } from "../../../lib/pixels.js";
+import { createLedger } from "../ledger.js";
+import { createShares } from "../panels/shares.js";
+import { createVoters } from "../panels/voters.js";
+
+/** @import {Data, Scene} from "../../../lib/types.js" */
+/** @import {Couplings} from "../couplings.js" */
+/** @import {Lens, Tab} from "../types.js" */
+
+/**
+ * @param {Scene} scene
+ * @returns {Scene} Its part that this lens sets.
+ */
+function choicesIn({ silenced, erased, towards }) {
+  return { silenced, erased, towards };
+}
+
+/**
+ * @param {Tab} tab
+ * @returns {Lens}
+ */
+export function createDecidedLens({ host, redraw, restate, open }) {
+  /** @type {Data} */
+  let data;
+  /** @type {Couplings} */
+  let untouched;
+  /** @type {Scene} */
+  let choices;
+  /** @type {number[]} */
+  let stops = [];
+  const picture = document.createElement("canvas");
+  const state = { found: null, picture, ink: [], erased: new Set(), isErasing: false };
+  const shares = createShares({ redraw, open, erase, current: () => state });
+  const voters = createVoters(redraw, () => state);
+  const ledger = createLedger("Lengths after routing again", (j) => choose({ towards: j }));
+  const silencer = h("input", {
+    type: "range",
+    min: 0,
+    "aria-label": "Top voters silenced",
+    oninput: () => choose({ silenced: stops[silencer.valueAsNumber] }),
+  });
+  const silencerLabel = h("span");
+  const eraser = h(
+    "button",
+    { "aria-pressed": "false", "data-needs-server": true, onclick: toggleEraser },
+    "Eraser",
+  );
+  const restore = h("button", { onclick: () => choose({ silenced: 0, erased: [] }) }, "Restore all");
+
+  const isChanged = () => choices.silenced > 0 || choices.erased.length > 0;
+  const routeAgain = latestOnly(async () => {
+    const about = data;
+    const found = await host.ask(about, "routing/decided", choices);
+    if (about !== data) return;
+    take(found);
+    restate();
+  }, host.notify);
+
+  /** @param {any} found */
+  function take(found) {
+    state.found = found;
+    const marks = isChanged() ? untouched.lengths : undefined;
+    ledger.set(untouched, untouched.listedFor(found.lengths, [found.j]), [
+      { title: ["Length ‖v‖"], kind: "length", rows: found.lengths, marks, limit: 1 },
+    ]);
+  }
+
+  function showChoices() {
+    const { silenced, erased, towards } = choices;
+    state.erased = new Set(erased);
+    paintDigit(
+      picture,
+      state.ink.map((value, pixel) => (state.erased.has(pixel) ? 0 : value)),
+    );
+    silencer.value = stops.findLastIndex((stop) => stop <= silenced);
+    silencer.setAttribute("aria-valuetext", silenced);
+    const count = h("strong", {}, whole(silenced));
+    const winner = untouched.winners.includes(towards) ? towards : untouched.winner;
+    fill(silencerLabel, "Silence the top ", count, ` voters for ${untouched.names[winner]}`);
+    restore.disabled = !isChanged();
+  }
+
+  /** @param {Scene} changes */
+  function choose(changes) {
+    choices = { ...choices, ...changes };
+    host.remember(changes);
+    showChoices();
+    routeAgain();
+  }
+
+  /** @param {number[]} pixels */
+  function erase(pixels) {
+    const inked = pixels.filter((pixel) => state.ink[pixel] > 0 && !state.erased.has(pixel));
+    if (inked.length > 0) choose({ erased: [...choices.erased, ...inked] });
+  }
+
+  /** @param {boolean} isErasing */
+  function setErasing(isErasing) {
+    state.isErasing = isErasing;
+    setPressed(eraser, isErasing);
+    shares.element.classList.toggle("erasing", isErasing);
+  }
+
+  function toggleEraser() {
+    setErasing(!state.isErasing);
+    host.remember({ erasing: state.isErasing });
+    restate();
+  }
+
+  return {
+    element: h(
+      "div.lens.decided",
+      {},
+      shares.element,
+      h(
+        "div.experiment",
+        {},
+        voters.element,
+        h("label", {}, silencerLabel, silencer),
+        h("div.group", {}, eraser, restore),
+      ),
+      ledger.element,
+    ),
+    panels: [shares, voters],
+    load: async (wanted) => ({
+      asked: choicesIn(wanted.scene),
+      found: await host.ask(wanted, "routing/decided"),
+    }),
+    show(shown, { asked, found }, { couplings }) {
+      [data, untouched, choices] = [shown, couplings, choicesIn(shown.scene)];
+      state.ink = data.input.pixels;
+      stops = data.view.silencerStops;
+      silencer.max = stops.length - 1;
+      setErasing(data.scene.erasing);
+      showChoices();
+      take(found);
+      if (JSON.stringify(asked) !== JSON.stringify(choices)) routeAgain(); // they changed while it loaded
+    },
+    move: ({ time }) => ledger.move(time),
+    write: ({ time }) => ledger.write(Math.round(time), { chosen: [state.found.j] }),
+    lead: () =>
+      state.isErasing
+        ? `Drag over the ${untouched.words.input} to erase its ink. The network looks again, and routes again.`
+        : "Each disc is one place's exact share of the sum. Silence the top voters, or erase ink: does the answer hold?",
+    notes({ couplings, time }) {
+      const r = Math.round(time) - 1;
+      const { support, opposition, lengths } = state.found;
+      const [now, before] = [lengths[r], couplings.lengths[r]].map((row) => couplings.read(row));
+      const [isSame, name] = [areSame(now, before), named(couplings.names, now)];
+      let verdict = `${isChanged() ? "Still reads" : "Reads"} ${name}`;
+      if (!isSame) verdict = `Now reads ${name}`;
+      if (lengths[r].every((length) => length === 0)) verdict = "Nobody votes";
+      return [
+        h(isSame ? "p.reading" : "p.reading.warn", {}, verdict),
+        h(
+          "p",
+          {},
+          h("b.gain", {}, `${signed(support[r], 3)} for`),
+          " and ",
+          h("b.loss", {}, `${signed(opposition[r], 3)} against`),
+          " make ‖s‖ = ",
+          h("strong", {}, Math.abs(support[r] + opposition[r]).toFixed(3)),
+          ".",
+        ),
+        h("p.soft", {}, "A disc's area is its share, up to a limit. Click one to open its largest voter."),
+        isChanged() &&
+          h("p.soft", {}, "Ticks mark the lengths before your changes, and pink dots any erased ink."),
+      ];
+    },
+  };
+}

@@ -1,0 +1,144 @@
+/** Does routing matter? This digit and the whole test set, under other rules for the couplings. */
+
+import { named } from "../../../lib/classes.js";
+import { fill, h, range, setPressed } from "../../../lib/dom.js";
+import { percent, whole } from "../../../lib/format.js";
+import { digitCanvas, paintLayers } from "../../../lib/pixels.js";
+import { describeRange } from "../describe.js";
+import { createLedger, limitFor } from "../ledger.js";
+import { createSurvey } from "../survey.js";
+
+/** @import {Lens, Tab} from "../types.js" */
+
+const RULES = {
+  dynamic: ["Dynamic", "The paper's routing by agreement."],
+  uniform: ["Uniform", "No routing: the shares stay equal."],
+  shuffled: ["Shuffled", "Each capsule gets another's couplings."],
+  "wrong-axis": ["Wrong axis", "A common bug: softmax over i, not j."],
+};
+const TINY = 0.1; // when even the longest capsule is shorter than this, the bars are enlarged
+
+/**
+ * @param {{accuracy: number, mistakes: number, spoiled: number, longest: number}} score
+ * @param {boolean} isDynamic
+ * @param {boolean} ofPairs
+ * @returns {HTMLElement[]}
+ */
+function describeScore({ accuracy, mistakes, spoiled, longest }, isDynamic, ofPairs) {
+  return [
+    h("strong", {}, percent(accuracy)),
+    h(
+      "span",
+      {},
+      `${whole(mistakes)} ${ofPairs ? "missed" : "wrong"}${isDynamic ? "" : ` (${whole(spoiled)} new)`}`,
+    ),
+    h("span", {}, `Mean top ‖v‖ ${longest.toPrecision(2)}`),
+  ];
+}
+
+/**
+ * @param {Tab} tab
+ * @returns {Lens}
+ */
+export function createRulesLens({ host }) {
+  let found;
+  let hasMarks = false;
+  let ofPairs = false;
+  /** @type {HTMLElement[]} */
+  let figures = [];
+  const cards = Object.entries(RULES).map(([rule, [title, meaning]]) => {
+    const score = h("span.score");
+    const onclick = () => host.change({ rule });
+    return {
+      rule,
+      score,
+      button: h("button.rule", { onclick }, h("b", {}, title), h("span", {}, meaning), score),
+    };
+  });
+  const survey = createSurvey(host, (answer) => {
+    for (const { rule, score } of cards)
+      fill(
+        score,
+        answer ? describeScore(answer.scores[rule], rule === "dynamic", ofPairs) : h("strong", {}, "…"),
+      );
+  });
+  const [scoresTitle, decodedTitle, decoded] = [h("h2"), h("h2"), h("div.decoded")];
+  const ledger = createLedger("Lengths under this rule");
+  return {
+    element: h(
+      "div.lens.rules",
+      {},
+      h(
+        "div",
+        {},
+        h("div.heading", {}, scoresTitle, survey.element),
+        h(
+          "div.cards",
+          { role: "group", "aria-label": "Rule for the couplings" },
+          cards.map(({ button }) => button),
+        ),
+        decodedTitle,
+        decoded,
+      ),
+      ledger.element,
+    ),
+    panels: [],
+    load: (data) => Promise.all(["rule", "decoded"].map((name) => host.ask(data, `routing/${name}`))),
+    show(data, [answer, pictures], { couplings }) {
+      found = answer;
+      const { names, passes, settled, config, words } = couplings;
+      const { lengths, readings } = found;
+      ofPairs = data.model.atOnce === 2;
+      survey.follow(data);
+      const [{ surveyed }, { atOnce }] = [data.view, data.model];
+      const measure = atOnce === 1 ? "Test accuracy" : `Share of ${words.thing}s found`;
+      const sample =
+        surveyed < data.input.count ? `, in the first ${whole(surveyed)} test ${words.input}s` : "";
+      scoresTitle.textContent = `${measure} at iteration ${config.iterations}${sample}`;
+      decodedTitle.textContent = `This ${words.input}, decoded from the ${atOnce === 1 ? "longest capsule" : "two longest capsules"} of each iteration`;
+      for (const { rule, button } of cards) setPressed(button, rule === found.rule);
+      const needed = limitFor(lengths, settled);
+      const limit = needed < TINY ? needed : 1;
+      const digits = Math.min(8, 3 - Math.ceil(Math.log10(limit)));
+      const marks = found.rule !== "dynamic" && limit === 1 ? couplings.lengths : undefined;
+      hasMarks = Boolean(marks);
+      ledger.set(couplings, couplings.listedFor(lengths), [
+        { title: [`This ${words.input}'s ‖v‖`], kind: "length", rows: lengths, limit, digits, marks },
+      ]);
+      const size = config.image_size ** 2;
+      figures = range(passes).map((r) => {
+        const picture = digitCanvas(`Decoded at iteration ${r + 1}`);
+        const layer = (/** @type {number} */ at) => pictures.subarray(at * size, (at + 1) * size);
+        paintLayers(
+          picture,
+          range(atOnce).map((place) => layer(r * atOnce + place)),
+          1,
+        );
+        const [j] = readings[r];
+        const caption =
+          atOnce === 1 ? `${names[j]}: ${lengths[r][j].toFixed(digits)}` : named(names, readings[r]);
+        return h("figure", {}, picture, h("b", {}, r + 1), h("figcaption", { title: caption }, caption));
+      });
+      fill(decoded, figures);
+    },
+    move: ({ time }) => ledger.move(time),
+    write({ time }) {
+      const r = Math.round(time) - 1;
+      ledger.write(r + 1, { chosen: found.readings[r] });
+      for (const [index, figure] of figures.entries()) figure.setAttribute("aria-current", index === r);
+    },
+    lead: () =>
+      "Swap the rule for the couplings, and compare what it does to the lengths with what it does to the accuracy.",
+    notes: ({ couplings, time }) => [
+      describeRange(...found.ranges[Math.round(time) - 1].map((c) => c.toPrecision(3))),
+      h(
+        "p.soft",
+        {},
+        "The weights were trained with dynamic routing; trained with another rule, they would adapt to it.",
+      ),
+      h("p.soft", {}, `A new mistake is any ${couplings.words.thing} that dynamic routing reads rightly.`),
+      hasMarks && h("p.soft", {}, "Ticks mark dynamic's lengths."),
+    ],
+    hide: survey.stop,
+  };
+}

@@ -1,0 +1,68 @@
+/** The votes for the winner and for a rival, side by side on one scale. */
+
+import { fill, h, range } from "../../../lib/dom.js";
+import { describeCouplings } from "../describe.js";
+import { createPlane, fitAxes } from "../panels/plane.js";
+
+/** @import {Axes, Plane} from "../panels/plane.js" */
+/** @import {Lens, Tab} from "../types.js" */
+
+/**
+ * @param {Tab} tab
+ * @returns {Lens}
+ */
+export function createVotesLens({ host, redraw }) {
+  /** @type {{plane: Plane, axes: Axes, order: number[]}[]} */
+  let shown = [];
+  const panels = ["Winner", "Rival"].map((role, index) => createPlane(role, redraw, () => shown[index]));
+  const rival = h("select", { "aria-label": "Rival", onchange: () => host.change({ rival: rival.value }) });
+  return {
+    element: h(
+      "div.lens.votes",
+      {},
+      panels.map(({ element }) => element),
+    ),
+    controls: h("label.group.rival", {}, "Rival", rival),
+    panels,
+    async load(data) {
+      const [votes, { planes }] = await Promise.all(
+        ["votes", "vote-sums"].map((name) => host.ask(data, `routing/${name}`)),
+      );
+      const size = votes.length / planes.length;
+      return planes.map((plane, index) => ({
+        ...plane,
+        votes: votes.subarray(index * size, (index + 1) * size),
+      }));
+    },
+    show({ model }, planes, { couplings }) {
+      const { winner, activities, count, settled } = couplings;
+      const axes = fitAxes(planes, settled);
+      const order = range(count).sort((a, b) => activities[a] - activities[b]);
+      shown = planes.map((plane) => ({ plane, axes, order }));
+      const option = (/** @type {string} */ name, /** @type {number} */ value) =>
+        value !== winner && h("option", { value }, name);
+      fill(rival, model.fullNames.map(option));
+      rival.value = planes[1].j;
+    },
+    lead: () =>
+      "Each dot is a vote. Those that agree gather on the right, swell as routing runs, and stretch the sum s.",
+    notes(frame) {
+      const { emphasis } = frame.couplings;
+      const { shrink } = shown[0].axes;
+      const area = emphasis > 1 ? `c to the power ${emphasis}` : "c";
+      return [
+        describeCouplings(frame),
+        h(
+          "p.soft",
+          {},
+          `A dot's area follows ${area}, up to a limit: `,
+          h("b.gain", {}, "gained"),
+          " or ",
+          h("b.loss", {}, "lost"),
+          ". Short votes, near zero, are faint.",
+        ),
+        h("p.soft", {}, `The arrow is the sum s${shrink > 1 ? `, drawn at 1/${shrink} of its length` : ""}.`),
+      ];
+    },
+  };
+}

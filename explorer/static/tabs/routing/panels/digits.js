@@ -1,0 +1,93 @@
+/** The column of digit capsules, each with a bar for its length, at the right of a diagram. */
+
+import { font } from "../../../lib/canvas.js";
+import { css } from "../../../lib/theme.js";
+
+/** @import {Couplings} from "../couplings.js" */
+/** @import {Frame} from "../types.js" */
+
+export const HEIGHT = 490;
+export const HEADING = 26;
+const NUMBER_WIDTH = 48;
+
+/**
+ * @param {Couplings} couplings
+ * @returns {{badge: number, bar: number, width: number}} The widths of a name, a full bar and the column.
+ */
+export function digitColumn({ letters }) {
+  const [badge, bar] = letters ? [Math.min(136, 14 + 8 * letters), 64] : [40, 96];
+  return { badge, bar, width: badge + 6 + bar + NUMBER_WIDTH };
+}
+
+/**
+ * @param {number} index
+ * @param {number} rows
+ * @returns {number} The y of the middle of a row.
+ */
+export function rowMiddle(index, rows) {
+  return HEADING + ((index + 0.5) * (HEIGHT - HEADING)) / rows;
+}
+
+/**
+ * @param {number} y
+ * @param {number} rows
+ * @returns {number} The row at `y`, or −1.
+ */
+export function rowAt(y, rows) {
+  const row = Math.floor(((y - HEADING) * rows) / (HEIGHT - HEADING));
+  return row >= 0 && row < rows ? row : -1;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {string} text
+ * @param {number} x
+ * @param {number} [room]  A longer text is squeezed into it.
+ */
+export function drawHeading(pen, { colours }, text, x, room) {
+  Object.assign(pen, { font: font(16, 700), textAlign: "left", fillStyle: css(colours.ink) });
+  pen.fillText(text, x, 10, room);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {number} left
+ */
+export function drawDigits(pen, frame, left) {
+  const { couplings, time, colours, focus } = frame;
+  const { listed, classes, names, words, letters } = couplings;
+  const { badge, bar, width } = digitColumn(couplings);
+  const title =
+    listed.length < classes ? `${listed.length} of ${classes} capsules` : `${words.Kind} capsules`;
+  drawHeading(pen, frame, `${title}, ‖v‖`, left);
+  const side = Math.min(40, (HEIGHT - HEADING) / listed.length - 4);
+  for (const [row, j] of listed.entries()) {
+    const y = rowMiddle(row, listed.length);
+    const isWinner = couplings.winners.includes(j);
+    pen.fillStyle = css(isWinner ? colours.capsule : colours.panel);
+    pen.strokeStyle = css(j === focus?.j ? colours.ink : colours.line);
+    pen.lineWidth = j === focus?.j ? 3 : 1;
+    pen.beginPath();
+    pen.roundRect(left, y - side / 2, badge, side, 7);
+    pen.fill();
+    pen.stroke();
+    Object.assign(pen, {
+      font: font(letters ? 15 : 24, 700),
+      textAlign: "center",
+      fillStyle: css(isWinner ? colours.paper : colours.ink),
+    });
+    pen.fillText(names[j], left + badge / 2, y + 1, badge - 4);
+    pen.fillStyle = css(colours.panel);
+    pen.fillRect(left + badge + 6, y - 12, bar, 24);
+    pen.fillStyle = css(colours.capsule);
+    pen.fillRect(left + badge + 6, y - 12, bar * couplings.length(time, j), 24);
+    Object.assign(pen, {
+      font: font(18, isWinner ? 700 : 400),
+      textAlign: "right",
+      fillStyle: css(colours.ink),
+    });
+    pen.fillText(couplings.length(Math.round(time), j).toFixed(2), left + width, y + 1);
+  }
+}

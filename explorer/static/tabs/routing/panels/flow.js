@@ -1,0 +1,136 @@
+/** Couplings as ribbons, from the most active primary capsules to the digit capsules. */
+
+import { font, Stage } from "../../../lib/canvas.js";
+import { css, diverging } from "../../../lib/theme.js";
+import { digitColumn, drawDigits, drawHeading, HEADING, HEIGHT, rowAt, rowMiddle } from "./digits.js";
+
+/** @import {Couplings} from "../couplings.js" */
+/** @import {Frame, Panel} from "../types.js" */
+
+const WIDTH = 670;
+const START = 96; // where ribbons leave their primary capsules
+const FULL_WIDTH = 26; // of a ribbon whose coupling is 1
+const MOUTH = 34; // the height over which ribbons arrive at a digit capsule
+
+const endOf = (/** @type {Couplings} */ couplings) => WIDTH - digitColumn(couplings).width;
+
+/**
+ * @param {Frame} frame
+ * @returns {{i: number, j: number, from: number, to: number, width: number, tone: number}[]} Weakest first.
+ */
+function ribbons({ couplings, time }) {
+  const { shown, listed, emphasis } = couplings;
+  const all = shown.flatMap((i, row) => {
+    const shares = couplings.row(time, i);
+    const total = shares.reduce((sum, c) => sum + c ** emphasis, 0);
+    let top = rowMiddle(row, shown.length) - FULL_WIDTH / 2;
+    return listed.map((j, at) => {
+      const width = (FULL_WIDTH * shares[j] ** emphasis) / total;
+      top += width;
+      const to =
+        rowMiddle(at, listed.length) + ((row + 0.5) / shown.length - 0.5) * Math.max(0, MOUTH - width);
+      return { i, j, from: top - width / 2, to, width, tone: couplings.tone(shares[j], couplings.flowSpan) };
+    });
+  });
+  return all.sort((a, b) => a.width - b.width);
+}
+
+/**
+ * @param {{from: number, to: number}} ribbon
+ * @param {number} along  From 0 at its start to 1 at its end.
+ * @returns {number}
+ */
+function heightAt({ from, to }, along) {
+  return from + (to - from) * along ** 2 * (3 - 2 * along);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+function drawRibbons(pen, frame) {
+  const { colours, focus, couplings } = frame;
+  const singledOut =
+    focus && (focus.i === undefined ? focus.place === undefined : couplings.shown.includes(focus.i));
+  const end = endOf(couplings);
+  const third = (end - START) / 3;
+  for (const { i, j, from, to, width, tone } of ribbons(frame)) {
+    const isFaded = singledOut && !((focus.i ?? i) === i && (focus.j ?? j) === j);
+    const opacity = singledOut ? 0.95 : 0.42 + 0.4 * Math.max(-0.6, Math.min(1, tone));
+    pen.strokeStyle = css(diverging(colours, Math.max(0, tone), colours.even), isFaded ? 0.06 : opacity);
+    pen.lineWidth = width;
+    pen.beginPath();
+    pen.moveTo(START, from);
+    pen.bezierCurveTo(START + third, from, end - third, to, end, to); // the curve of `heightAt`
+    pen.stroke();
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+function drawPrimaries(pen, frame) {
+  const { couplings, colours, focus, picture, time } = frame;
+  const { shown, config } = couplings;
+  drawHeading(
+    pen,
+    frame,
+    `The ${shown.length} most active of ${couplings.count.toLocaleString("en")} primary capsules`,
+    0,
+  );
+  const digits = couplings.emphasis > 1 ? 3 : 2; // where the picture exaggerates, the small truth needs more
+  const side = Math.min(44, (HEIGHT - HEADING) / shown.length - 3);
+  for (const [row, i] of shown.entries()) {
+    const { x, y } = couplings.place(i);
+    const middle = rowMiddle(row, shown.length);
+    const box = [START - side - 2, middle - side / 2, side, side];
+    pen.drawImage(picture, x, y, config.patch, config.patch, ...box);
+    Object.assign(pen, {
+      strokeStyle: css(i === focus?.i ? colours.gain : colours.line),
+      lineWidth: i === focus?.i ? 3 : 1,
+    });
+    pen.strokeRect(...box);
+    Object.assign(pen, { font: font(17), textAlign: "left", fillStyle: css(colours.ink) });
+    pen.fillText(
+      couplings.c(Math.round(time), i, couplings.sideOf(i)).toFixed(digits),
+      0,
+      middle + 1,
+      box[0] - 3,
+    );
+  }
+}
+
+/**
+ * @param {() => void} redraw
+ * @returns {Panel}
+ */
+export function createFlow(redraw) {
+  const stage = new Stage("Couplings from primary capsules to digit capsules", WIDTH, HEIGHT, redraw);
+  return {
+    element: stage.canvas,
+    draw(frame) {
+      const pen = stage.begin();
+      drawRibbons(pen, frame);
+      drawPrimaries(pen, frame);
+      drawDigits(pen, frame, endOf(frame.couplings));
+    },
+    focusAt(event, frame) {
+      const { x, y } = stage.locate(event);
+      const { shown, listed } = frame.couplings;
+      const end = endOf(frame.couplings);
+      if (y < HEADING || y >= HEIGHT) return null;
+      if (x <= START) return { i: shown[rowAt(y, shown.length)] };
+      if (x >= end) return { j: listed[rowAt(y, listed.length)] };
+      const hit = ribbons(frame).findLast(
+        (ribbon) =>
+          Math.abs(heightAt(ribbon, (x - START) / (end - START)) - y) <= Math.max(2, ribbon.width / 2),
+      );
+      return hit ? { i: hit.i, j: hit.j } : null;
+    },
+    stops: ({ couplings }) => [
+      ...couplings.shown.map((i) => ({ i })),
+      ...couplings.listed.map((j) => ({ j })),
+    ],
+  };
+}

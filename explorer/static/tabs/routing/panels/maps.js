@@ -1,0 +1,86 @@
+/** For each digit capsule, a map of where in the image its couplings come from. */
+
+import { font, Stage } from "../../../lib/canvas.js";
+import { range } from "../../../lib/dom.js";
+import { paintColours } from "../../../lib/pixels.js";
+import { css, diverging } from "../../../lib/theme.js";
+import { drawHeading, HEADING, HEIGHT } from "./digits.js";
+
+/** @import {Couplings} from "../couplings.js" */
+/** @import {Panel} from "../types.js" */
+
+const WIDTH = 330;
+const LABEL = 20; // the room for a class's name: left of its map, or above it if it is a word
+
+/**
+ * @param {Couplings} couplings
+ * @returns {{side: number, across: number, corners: {j: number, x: number, y: number}[]}}
+ */
+function layout({ listed, letters }) {
+  const columns = Math.ceil(Math.sqrt((listed.length * WIDTH) / HEIGHT));
+  const across = WIDTH / columns;
+  const down = (HEIGHT - HEADING) / Math.ceil(listed.length / columns);
+  const [left, above] = letters ? [2, LABEL] : [LABEL, 0];
+  const corners = listed.map((j, at) => ({
+    j,
+    x: (at % columns) * across + left,
+    y: HEADING + Math.floor(at / columns) * down + above + 3,
+  }));
+  return { side: Math.min(across - left, down - above) - 4, across, corners };
+}
+
+/**
+ * @param {() => void} redraw
+ * @returns {Panel}
+ */
+export function createMaps(redraw) {
+  const stage = new Stage("Couplings over the image grid, for each class", WIDTH, HEIGHT, redraw);
+  const cells = document.createElement("canvas");
+  return {
+    element: stage.canvas,
+    draw(frame) {
+      const { couplings, time, colours, focus } = frame;
+      const { grid } = couplings.config;
+      const { side, across, corners } = layout(couplings);
+      // All the maps in one picture, one above another.
+      paintColours(cells, grid, grid * couplings.classes, (position) => {
+        const c = couplings.map(time, Math.floor(position / grid ** 2), position % grid ** 2);
+        return diverging(colours, couplings.tone(c, couplings.mapSpan), colours.panel);
+      });
+      const pen = stage.begin();
+      drawHeading(pen, frame, "Where each one's couplings lie", 0);
+      const place = focus?.place ?? (focus?.i === undefined ? null : focus.i % grid ** 2);
+      for (const { j, x, y } of corners) {
+        pen.drawImage(cells, 0, j * grid, grid, grid, x, y, side, side);
+        const isWinner = couplings.winners.includes(j);
+        Object.assign(pen, {
+          strokeStyle: css(isWinner ? colours.capsule : colours.line),
+          lineWidth: isWinner ? 3 : 1,
+        });
+        pen.strokeRect(x, y, side, side);
+        Object.assign(pen, {
+          font: font(couplings.letters ? 15 : 20, 700),
+          textAlign: couplings.letters ? "left" : "right",
+          fillStyle: css(isWinner ? colours.capsule : colours.ink),
+        });
+        if (couplings.letters) pen.fillText(couplings.names[j], x, y - 10, across - 6);
+        else pen.fillText(couplings.names[j], x - 5, y + 11, LABEL - 5);
+        if (place === null) continue;
+        const cell = side / grid;
+        Object.assign(pen, { strokeStyle: css(colours.ink), lineWidth: 2 });
+        pen.strokeRect(x + (place % grid) * cell, y + Math.floor(place / grid) * cell, cell, cell);
+      }
+    },
+    focusAt(event, { couplings }) {
+      const { x, y } = stage.locate(event);
+      const { grid } = couplings.config;
+      const { side, corners } = layout(couplings);
+      const map = corners.find((at) => x >= at.x && x < at.x + side && y >= at.y && y < at.y + side);
+      if (!map) return null;
+      const cell = (/** @type {number} */ distance) => Math.floor((distance / side) * grid);
+      return { j: map.j, place: cell(y - map.y) * grid + cell(x - map.x) };
+    },
+    stops: ({ couplings }) =>
+      range(couplings.config.grid ** 2).map((place) => ({ j: couplings.winner, place })),
+  };
+}

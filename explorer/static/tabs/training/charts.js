@@ -1,0 +1,119 @@
+/** The learning curves. They are redrawn as a run grows, and keep whatever zoom the user gave them. */
+
+import { h } from "../../lib/dom.js";
+import { latestOnly } from "../../lib/latest.js";
+import { loadPlotly } from "../../lib/plotly.js";
+import { onThemeChange, palette } from "../../lib/theme.js";
+
+/** @import {History, Run} from "./view.js" */
+
+const CHARTS = {
+  accuracy: {
+    title: "Accuracy",
+    key: "line: probe · dotted: training · dots: held-out set",
+    axis: { tickformat: ".1~%", hoverformat: ".2%" },
+  },
+  margin: { title: "Margin loss", key: "log scale", axis: { type: "log", dtick: "D2", tickformat: "~g" } },
+  reconstruction: {
+    title: "Reconstruction loss",
+    key: "squared error of one image; log scale",
+    axis: { type: "log", dtick: "D2", tickformat: "~g" },
+  },
+};
+const OVERLAY_COLOURS = ["#d97706", "#0d9488", "#c026d3", "#8b8b8b", "#a16207"];
+const HEIGHT = 280;
+
+/**
+ * @param {Element} element
+ * @param {number} position  0 for the run on show, then the overlays.
+ * @returns {string}
+ */
+export function runColour(element, position) {
+  if (position > 0) return OVERLAY_COLOURS[(position - 1) % OVERLAY_COLOURS.length];
+  return `rgb(${palette(element).capsule})`;
+}
+
+/**
+ * @param {Run[]} runs  Those that are drawn.
+ * @returns {Record<string, {title?: string, key?: string}>} What differs from `CHARTS` for them.
+ */
+function captions(runs) {
+  const cnns = runs.filter((run) => run.isCnn).length;
+  const mixed = { title: "Loss", key: "margin, or a CNN's cross-entropy; log scale" };
+  return {
+    margin: cnns === 0 ? {} : cnns === runs.length ? { title: "Cross-entropy" } : mixed,
+    reconstruction: runs[0].decodes === false ? { key: "the run on show has no decoder" } : {},
+  };
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {(error: unknown) => void} onError
+ * @returns {{element: HTMLElement, show: (runs: Run[], histories: History[]) => void}}
+ */
+export function createCharts(root, onError) {
+  /** @type {Run[]} */
+  let runs = [];
+  /** @type {History[]} */
+  let histories = [];
+  const plots = Object.entries(CHARTS).map(([name, chart]) => ({
+    name,
+    ...chart,
+    heading: h("h2", {}, chart.title),
+    legend: h("p.soft", {}, chart.key),
+    plot: h("div.plot", { "data-chart": name }),
+  }));
+
+  const draw = latestOnly(async () => {
+    const Plotly = await loadPlotly();
+    if (runs.length === 0 || !root.offsetParent) return;
+    const colours = palette(root);
+    const [soft, line] = [colours.soft, colours.line].map((rgb) => `rgb(${rgb})`);
+    for (const { name, axis, plot, heading, legend } of plots) {
+      const { title, key } = { ...CHARTS[name], ...captions(runs)[name] };
+      [heading.textContent, legend.textContent] = [title, key];
+      const traces = runs.flatMap((run, position) => {
+        const color = runColour(root, position);
+        return histories[position].curves[name].map((trace) => ({
+          ...trace,
+          name: `${run.name}: ${trace.name}`.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), // Plotly reads tags
+          line: { color, width: position || trace.line ? 1.5 : 2.5, ...trace.line },
+          marker: { color, size: trace.x.length > 10 ? 5 : 10 },
+          hoverlabel: { namelength: -1 },
+        }));
+      });
+      const grid = { gridcolor: line, zeroline: false, automargin: true };
+      const layout = {
+        uirevision: runs[0].id, // the same value keeps the zoom
+        height: HEIGHT,
+        margin: { l: 48, r: 8, t: 6, b: 44 },
+        showlegend: false,
+        paper_bgcolor: "transparent",
+        plot_bgcolor: "transparent",
+        font: { family: "IBM Plex Sans, system-ui, sans-serif", size: 14, color: soft },
+        xaxis: { ...grid, title: { text: "images seen", standoff: 4 }, rangemode: "nonnegative", nticks: 5 },
+        yaxis: { ...grid, ...axis },
+      };
+      plot.style.visibility = traces.length > 0 ? "" : "hidden"; // empty axes would show a made-up scale
+      await Plotly.react(plot, traces.reverse(), layout, { displayModeBar: false, responsive: true });
+    }
+  }, onError);
+  onThemeChange(draw);
+
+  return {
+    element: h(
+      "div.charts",
+      {},
+      plots.map(({ title, heading, legend, plot }) =>
+        h("figure", { "aria-label": title }, heading, legend, plot),
+      ),
+    ),
+    show(shownRuns, shownHistories) {
+      const unchanged =
+        shownHistories.length === histories.length &&
+        shownHistories.every((one, at) => one === histories[at]);
+      [runs, histories] = [shownRuns, shownHistories];
+      if (!unchanged || !plots[0].plot.hasChildNodes()) draw();
+    },
+  };
+}

@@ -1,0 +1,99 @@
+/** How far the run on show has come, and what can be done with it. */
+
+import { fill, h } from "../../lib/dom.js";
+import { duration, percent, whole } from "../../lib/format.js";
+
+/** @import {History, Run} from "./view.js" */
+
+const STATES = {
+  running: "is training",
+  stopping: "is saving and stopping",
+  stopped: "is stopped",
+  finished: "has finished",
+  failed: "crashed",
+  unreadable: "cannot be read",
+  shipped: "was trained like this",
+  added: "was trained elsewhere",
+};
+
+/**
+ * @param {Run} run
+ * @returns {boolean}
+ */
+export function isLive({ state }) {
+  return state === "running" || state === "stopping";
+}
+
+/**
+ * @param {Run} run
+ * @param {History} history
+ * @returns {[string, string][]} Each figure with its caption.
+ */
+function figures(run, { last, lastScored, imagesPerSecond, curves }) {
+  if (last.step === undefined) return [];
+  const probe = curves.accuracy.find(({ name }) => name === "held-out probe").y.at(-1);
+  const split = lastScored?.test_accuracy === undefined ? "validation" : "test";
+  const imagesLeft = last.step && ((run.totalSteps - last.step) * last.images) / last.step;
+  const timeLeft = imagesPerSecond ? duration(imagesLeft / imagesPerSecond) : "–";
+  return [
+    lastScored
+      ? [percent(lastScored[`${split}_accuracy`]), run.onPairs ? "of digits found" : `${split} accuracy`]
+      : [percent(probe, 1), "on the probe"],
+    [whole(last.step), `of ${whole(run.totalSteps)} steps`],
+    [(last.step / run.stepsPerEpoch).toFixed(1), "epochs"],
+    [imagesPerSecond ? whole(imagesPerSecond) : "–", "images/s"],
+    isLive(run) ? [timeLeft, "left"] : [duration(last.seconds), "of training"],
+  ];
+}
+
+/**
+ * @param {Record<"stop" | "resume" | "delete" | "explore" | "plot", (run: Run) => void>} actions
+ * @returns {{element: HTMLElement, show: (run: Run, history: History, mayManage: boolean) => void}}
+ */
+export function createStatus(actions) {
+  /** @type {Run} */
+  let shown;
+  const title = h("h2", { role: "status" });
+  const stop = h("button", { hidden: true, onclick: () => actions.stop(shown) }, "Stop");
+  const resume = h("button.primary", { hidden: true, onclick: () => actions.resume(shown) }, "Resume");
+  const explore = h(
+    "button",
+    { disabled: true, onclick: () => actions.explore(shown) },
+    "Explore this model",
+  );
+  const plot = h("button", { hidden: true, onclick: () => actions.plot(shown) }, "See its point");
+  const remove = h("button", { hidden: true, onclick: () => actions.delete(shown) }, "Delete");
+  const progress = h("progress", { value: 0, "aria-label": "Training progress" });
+  const numbers = h("div.figures");
+  const problem = h("p.warn", { role: "status" });
+  return {
+    element: h(
+      "div.status",
+      {},
+      h("div.group", {}, title, progress, stop, resume, remove, plot, explore),
+      numbers,
+      problem,
+    ),
+    show(run, history, mayManage) {
+      shown = run;
+      const isLoading = run.state === "running" && history.last.step === undefined;
+      const text = `${run.name} ${isLoading ? "is starting" : STATES[run.state]}`;
+      if (title.textContent !== text) title.textContent = text;
+      if (problem.textContent !== (run.message ?? "")) problem.textContent = run.message ?? "";
+      stop.hidden = !mayManage || !isLive(run);
+      stop.disabled = run.state === "stopping";
+      resume.hidden = !mayManage || (run.state !== "stopped" && run.state !== "failed");
+      remove.hidden = !mayManage || isLive(run) || run.state === "shipped";
+      plot.hidden = !run.contest || run.state !== "finished";
+      explore.hidden = run.decodes === false;
+      explore.disabled = !run.hasModel;
+      progress.value = ["finished", "added"].includes(run.state)
+        ? 1
+        : history.last.step / run.totalSteps || 0;
+      fill(
+        numbers,
+        figures(run, history).map(([value, caption]) => h("p", {}, h("strong", {}, value), " ", caption)),
+      );
+    },
+  };
+}

@@ -1,0 +1,211 @@
+/** Training: start a run, and watch it or any earlier one. The run folder is the only truth, so this polls. */
+
+import { fill, h } from "../../lib/dom.js";
+import { latestOnly } from "../../lib/latest.js";
+import { get, upload } from "../../lib/server.js";
+import { createCharts } from "./charts.js";
+import { createForm } from "./form.js";
+import { createRunList } from "./run-list.js";
+import { createSnapshots } from "./snapshots.js";
+import { createStatus, isLive } from "./status.js";
+
+/** @import {Data, Host, View} from "../../lib/types.js" */
+
+/**
+ * @typedef {object} Run
+ * @property {string} id
+ * @property {string} name
+ * @property {"running" | "stopping" | "stopped" | "finished" | "failed" | "unreadable" | "shipped" | "added"} state
+ * @property {string} [message]
+ * @property {boolean} hasModel
+ * @property {number} version  Changes whenever its history does.
+ * @property {number} [began]
+ * @property {string | null} [contest]  The experiment to which it adds a point.
+ * @property {boolean} isCnn
+ * @property {boolean} decodes
+ * @property {boolean} onPairs
+ * @property {number} totalSteps
+ * @property {number} stepsPerEpoch
+ * @property {Record<string, number>} settings
+ *
+ * @typedef {object} History
+ * @property {Record<string, object[]>} curves
+ * @property {{step: number, png: string, inputs_png?: string, names?: string[]}[]} snapshots
+ * @property {Record<string, number>} last  The last line of metrics.
+ * @property {Record<string, number> | null} lastScored  The last with a score on all held-out digits.
+ * @property {number | null} imagesPerSecond
+ */
+
+const LIVE_POLL_MS = 700;
+const IDLE_POLL_MS = 2500;
+const OVERLAID_BY_DEFAULT = 2;
+const LEADS = {
+  manager: "Press Start, and watch a network learn from nothing. The other tabs stay live while it trains.",
+  student: "Watch a network learn from nothing, live, whenever the teacher starts a run.",
+};
+
+/**
+ * @param {HTMLElement} element
+ * @param {Host} host
+ * @returns {View}
+ */
+export function mount(element, host) {
+  /** @type {Data} */
+  let data;
+  /** @type {string | null} */
+  let chosen = null;
+  /** @type {string[] | null} The runs that the user has ticked; until then, the latest earlier ones. */
+  let ticked = null;
+  /** @type {string[]} */
+  let overlaid = [];
+  /** @type {number | null} */
+  let moment = null;
+  /** @type {Map<string, {version: number, began?: number, history: History}>} */
+  const histories = new Map();
+  let timer = 0;
+  let visible = false;
+  let failure = false;
+  let knownModels = "";
+
+  /**
+   * @param {string} action
+   * @param {object} body
+   */
+  function act(action, body) {
+    host.notify(null);
+    host.act(`training/${action}`, body).then(({ id }) => choose(id ?? body.id), host.notify);
+  }
+
+  /** @param {File} file */
+  function add(file) {
+    host.notify(null);
+    const path = `training/add-model?${new URLSearchParams({ name: file.name })}`;
+    upload(path, file).then(({ id }) => host.change({ model: id, run: id, tab: "pose" }), host.notify);
+  }
+
+  /** @param {Run} run */
+  function remove({ id, name }) {
+    if (!confirm(`Delete ${name}, with its model? This cannot be undone.`)) return;
+    const leave = () => host.change({ run: null, ...(data.model.id === id && { model: null }) });
+    host.act("training/delete", { id }).then(leave, host.notify);
+  }
+
+  /** @param {string} id */
+  function choose(id) {
+    chosen = id;
+    moment = null;
+    host.remember({ run: id, moment });
+    poll();
+  }
+
+  const form = createForm(
+    (settings) => act("start", settings),
+    (contest) => host.remember({ contest }),
+  );
+  const list = createRunList(
+    choose,
+    (id, on) => {
+      ticked = on ? [...overlaid, id] : overlaid.filter((other) => other !== id);
+      host.remember({ overlay: ticked.join("/") || "none" }); // no run's id has a slash
+      poll();
+    },
+    add,
+  );
+  const lead = h("p.lead");
+  const status = createStatus({
+    stop: ({ id }) => act("stop", { id }),
+    resume: ({ id }) => act("resume", { id }),
+    delete: remove,
+    plot: ({ contest }) => host.change({ tab: "evidence", evidence: contest }),
+    explore: ({ id }) => host.change({ model: id, tab: "pose" }),
+  });
+  const charts = createCharts(element, host.notify);
+  const snapshots = createSnapshots((position) => {
+    moment = position;
+    host.remember({ moment });
+  });
+  fill(
+    element,
+    lead,
+    h(
+      "div.columns",
+      {},
+      h("div.side", {}, form.element, list.element),
+      h("div.watch", {}, status.element, charts.element, snapshots.element),
+    ),
+  );
+
+  /**
+   * @param {Run} run
+   * @returns {Promise<History>}
+   */
+  async function historyOf({ id, version, began }) {
+    const held = histories.get(id)?.began === began ? histories.get(id) : null;
+    if (held?.version === version) return held.history;
+    const snapshots = held?.version < version ? held.history.snapshots : []; // resuming may trim them
+    const fresh = await get(
+      "training/history",
+      new URLSearchParams({ of: id, version, have: snapshots.length }),
+    );
+    const history = { ...fresh, snapshots: [...snapshots, ...fresh.snapshots] };
+    histories.set(id, { version, began, history });
+    return history;
+  }
+
+  async function update() {
+    // Asked without the scene, which runs do not depend on, so that a whole class shares one answer.
+    /** @type {{runs: Run[]}} */
+    const { runs } = await get("training/runs");
+    const named = (wanted) => runs.find(({ id }) => id === wanted);
+    const run = named(chosen) ?? runs.find(isLive) ?? named(host.query().get("model")) ?? runs[0];
+    const earlier = runs
+      .slice(runs.indexOf(run) + 1)
+      .filter(({ state }) => state !== "shipped" && state !== "added");
+    const usual = earlier.slice(0, OVERLAID_BY_DEFAULT);
+    const drawn = [
+      run,
+      ...runs.filter((other) => other !== run && (ticked?.includes(other.id) ?? usual.includes(other))),
+    ];
+    overlaid = drawn.slice(1).map(({ id }) => id);
+    const [history, ...others] = await Promise.all(drawn.map(historyOf));
+    if (failure) host.notify(null);
+    failure = false;
+    status.show(run, history, data.mayManage);
+    list.show(runs, drawn, data.mayManage);
+    snapshots.show(history.snapshots, moment);
+    charts.show(drawn, [history, ...others]);
+    const models = String(runs.filter((one) => one.hasModel).map((one) => [one.id, isLive(one)]));
+    if (knownModels && models !== knownModels) host.change({}); // so that the bar lists them as they now are
+    knownModels = models;
+    schedule(runs.some(isLive) && data.mayManage ? LIVE_POLL_MS : IDLE_POLL_MS);
+  }
+
+  /** @param {number} delay */
+  function schedule(delay) {
+    clearTimeout(timer);
+    if (visible) timer = setTimeout(poll, delay);
+  }
+
+  const poll = latestOnly(update, (error) => {
+    failure = true;
+    host.notify(error);
+    schedule(IDLE_POLL_MS);
+  });
+
+  return {
+    show(shown) {
+      data = shown;
+      ({ run: chosen, moment } = data.scene);
+      ticked = data.scene.overlay?.split("/") ?? null;
+      visible = true;
+      lead.textContent = data.mayManage ? LEADS.manager : LEADS.student;
+      form.element.hidden = !data.mayManage;
+      form.show(data.view.choices, data.scene.contest);
+      poll();
+    },
+    hide() {
+      visible = false;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,106 @@
+/** What can be saved from each tab. */
+
+import { get } from "../../lib/server.js";
+import { isLive } from "../../tabs/training/status.js";
+import { fetchFile } from "./files.js";
+import { pictureOf } from "./picture.js";
+import { filmPose } from "./pose-film.js";
+import { filmRouting } from "./routing-film.js";
+import { modelName } from "./subject.js";
+
+/** @import {Data, Host} from "../../lib/types.js" */
+
+/**
+ * @typedef {object} Job
+ * @property {Host} host
+ * @property {Data} data
+ * @property {AbortSignal} signal
+ * @property {(words: string, share: number | null) => Promise<void>} report  Throws once it is cancelled.
+ *
+ * @typedef {object} Offer
+ * @property {string} title
+ * @property {string} detail
+ * @property {string} extension
+ * @property {(string | number)[]} name  The parts of the file's name.
+ * @property {(job: Job) => Promise<Blob>} make
+ */
+
+const OF_THE_BAR = ["pose", "routing", "gallery", "concepts"]; // the tabs that show the bar's model
+const FILMS = {
+  pose: { title: "Sweep", detail: "This panel's sliders, swinging side by side", make: filmPose },
+  routing: { title: "Animation", detail: "This view, from the first iteration on", make: filmRouting },
+};
+
+/**
+ * @param {string} id
+ * @param {string} name
+ * @returns {Offer}
+ */
+function checkpointOf(id, name) {
+  return {
+    title: "Checkpoint",
+    detail: `${name}, to open in another explorer`,
+    extension: "safetensors",
+    name: [name],
+    make: (job) => fetchFile("checkpoint", { model: id }, job),
+  };
+}
+
+/**
+ * @param {Host} host
+ * @returns {Promise<Offer[]>} Of the run that the Training tab shows.
+ */
+async function offersOfRun(host) {
+  const { runs } = await get("training/runs");
+  const run = runs.find(({ id }) => id === host.scene().run) ?? runs.find(isLive) ?? runs[0];
+  const metrics = {
+    title: "Metrics",
+    detail: `Every logged step of ${run.name}`,
+    extension: "csv",
+    name: [run.name, "metrics"],
+    make: (/** @type {Job} */ job) => fetchFile("metrics", { run: run.id }, job),
+  };
+  return [run.state !== "added" && metrics, run.hasModel && checkpointOf(run.id, run.name)].filter(Boolean);
+}
+
+/**
+ * @param {Host} host
+ * @param {Data} data
+ * @returns {Promise<Offer[]>}
+ */
+export async function offersFor(host, data) {
+  const { model, scene } = data;
+  const { tab } = scene;
+  const subject = [modelName(model), scene.drawing ? "drawing" : scene.index];
+  const query = () => ({ ...Object.fromEntries(host.query()), weights: model.weights });
+  const picture = {
+    title: "Picture",
+    detail: "This view, at twice the size",
+    extension: "png",
+    name: OF_THE_BAR.includes(tab) ? [tab, ...subject] : [tab],
+    make: () => pictureOf(host.viewElement()),
+  };
+  if (tab === "training") return [picture, ...(await offersOfRun(host))];
+  if (!OF_THE_BAR.includes(tab)) return [picture];
+  const checkpoint = checkpointOf(model.id, modelName(model));
+  const trace = {
+    title: "Trace",
+    detail: "Every step of routing for this input, for NumPy",
+    extension: "npz",
+    name: ["trace", ...subject],
+    make: (/** @type {Job} */ job) => fetchFile("trace", query(), job),
+  };
+  if (!Object.hasOwn(FILMS, tab)) return [picture, trace, checkpoint];
+  const theme = () => (document.body.classList.contains("dark") ? "dark" : "light");
+  const page = {
+    title: "Interactive page",
+    detail: "Pose and Routing for this input, with no server",
+    extension: "html",
+    name: [tab, ...subject],
+    make(/** @type {Job} */ job) {
+      host.pause();
+      return fetchFile("page", { ...query(), theme: theme() }, job);
+    },
+  };
+  return [picture, { ...FILMS[tab], extension: "gif", name: [tab, ...subject] }, page, trace, checkpoint];
+}

@@ -1,0 +1,168 @@
+/** A pose sweep as a GIF: the open panel's sliders, which the view swings in turn, side by side. */
+
+import { wordsOf } from "../../lib/classes.js";
+import { decoderFor } from "../../lib/decoder.js";
+import { range } from "../../lib/dom.js";
+import { percent, signed } from "../../lib/format.js";
+import { digitCanvas, paintDigit } from "../../lib/pixels.js";
+import { css } from "../../lib/theme.js";
+import { capsulesOf, originOf, withEntry } from "../../tabs/pose/edit.js";
+import { label, strength } from "../../tabs/pose/wording.js";
+import { whenReady } from "./files.js";
+import { Gif } from "./gif.js";
+import { MARGIN } from "./picture.js";
+import { HEADING_HEIGHT, Slide } from "./slide.js";
+
+/** @import {Data, Scene} from "../../lib/types.js" */
+/** @import {Origin} from "../../tabs/pose/edit.js" */
+/** @import {Survey} from "../../tabs/pose/survey.js" */
+/** @import {Job} from "./offers.js" */
+
+/**
+ * @typedef {object} Tile  Either a still, or a slider's swing from −1 to 1.
+ * @property {string} name
+ * @property {string} detail
+ * @property {ArrayLike<number>} [pixels]  From 0 to 255.
+ * @property {(swing: number) => Float32Array} [capsulesAt]
+ *
+ * @typedef {{title: string, tiles: Tile[], reading: (swing: number) => string}} Sweep
+ */
+
+const [WIDTH, HEIGHT] = [1280, 720];
+const CAPTION_HEIGHT = 52;
+const TRACK_HEIGHT = 48;
+const GAP = 16;
+const FRAMES = 40;
+const FRAME_MS = 70;
+
+/**
+ * @param {Data} data
+ * @param {Scene} scene
+ * @param {Origin} origin
+ * @param {Survey} survey
+ * @returns {Sweep}
+ */
+function sweepOf({ view, model, input }, scene, origin, survey) {
+  const { capsule, encoded, partner } = origin;
+  const own = `capsule ${model.classNames[capsule]}${scene.stretch ? ", rescaled" : ""}`;
+  const stills = [
+    { name: "Input", detail: "", pixels: input.pixels },
+    { name: "Decoded", detail: `from ${own}`, capsulesAt: () => capsulesOf(origin, scene) },
+  ];
+  if (scene.pose_panel === "morph") {
+    const share = (/** @type {number} */ swing) => (1 + swing) / 2;
+    const capsulesAt = (/** @type {number} */ swing) => capsulesOf(origin, { ...scene, morph: share(swing) });
+    const detail = `from ${own} to capsule ${model.classNames[partner.capsule]}`;
+    const end = {
+      name: `Test ${wordsOf(model).input} ${view.partner.index}`,
+      detail: "",
+      pixels: view.partner.pixels,
+    };
+    return {
+      title: "The straight line between two capsules",
+      tiles: [stills[0], { name: "Decoded", detail, capsulesAt }, end],
+      reading: (swing) => `${percent(share(swing), 0)} of the way`,
+    };
+  }
+  const { fitted, dimensions } = survey.classes[capsule];
+  if (scene.pose_panel === "properties") {
+    const tiles = view.fitted.map((property, slider) => ({
+      name: property,
+      detail: `${strength(fitted[slider], property, survey)} end to end`,
+      capsulesAt: (/** @type {number} */ swing) =>
+        capsulesOf(origin, { ...scene, properties: withEntry(scene.properties, slider, swing) }),
+    }));
+    return {
+      title: "Each picture moves the pose along one measured property",
+      tiles: [...stills, ...tiles],
+      reading: (swing) => `Amount ${signed(swing)}`,
+    };
+  }
+  const tiles = dimensions.map((change, index) => ({
+    name: `Dimension ${index + 1}`,
+    detail: label(change, survey).join(""),
+    capsulesAt(/** @type {number} */ swing) {
+      const capsules = capsulesOf(origin, scene);
+      capsules[capsule * encoded.length + index] = encoded[index] + view.reach * swing;
+      return capsules;
+    },
+  }));
+  return {
+    title: "Each picture moves one dimension of the pose",
+    tiles: [...stills, ...tiles],
+    reading: (swing) => `Offset ${signed(view.reach * swing)}`,
+  };
+}
+
+/**
+ * @param {number} count
+ * @param {number} imageSize
+ * @returns {{side: number, cell: number, corners: number[][]}} The grid with the largest pictures.
+ */
+function layOut(count, imageSize) {
+  const [across, down] = [WIDTH - 2 * MARGIN, HEIGHT - HEADING_HEIGHT - TRACK_HEIGHT];
+  const grids = range(count).map((index) => {
+    const [columns, rows] = [index + 1, Math.ceil(count / (index + 1))];
+    return { columns, rows, room: Math.min(across / columns - GAP, down / rows - CAPTION_HEIGHT) };
+  });
+  const { columns, rows, room } = grids.reduce((best, grid) => (grid.room > best.room ? grid : best));
+  const side = imageSize * Math.max(1, Math.floor(room / imageSize)); // so that every pixel is as large
+  const [cell, pitch] = [across / columns, down / rows];
+  const corners = range(count).map((index) => [
+    Math.round(MARGIN + (index % columns) * cell + (cell - side) / 2),
+    Math.round(
+      HEADING_HEIGHT + 6 + Math.floor(index / columns) * pitch + (pitch - side - CAPTION_HEIGHT) / 2,
+    ),
+  ]);
+  return { side, cell, corners };
+}
+
+/**
+ * @param {Slide} slide
+ * @param {number} swing
+ * @param {string} reading
+ */
+function drawTrack(slide, swing, reading) {
+  const { pen, colours } = slide;
+  const [middle, half, y] = [WIDTH / 2, WIDTH / 4, HEIGHT - TRACK_HEIGHT / 2];
+  pen.fillStyle = css(colours.line);
+  pen.fillRect(middle - half, y - 3, 2 * half, 6);
+  pen.fillStyle = css(colours.capsule);
+  pen.beginPath();
+  pen.arc(middle + half * swing, y, 11, 0, 2 * Math.PI);
+  pen.fill();
+  slide.write(reading, middle + half + 28, y + 8, half - 40, { size: 24, weight: 700, colour: "capsule" });
+}
+
+/**
+ * @param {Job} job
+ * @returns {Promise<Blob>}
+ */
+export async function filmPose({ host, data, report }) {
+  const scene = host.scene();
+  const survey = await whenReady(() => host.ask(data, "pose/meanings"), report);
+  const decoder = await decoderFor(host, data.model);
+  const { title, tiles, reading } = sweepOf(data, scene, originOf(data, scene, survey), survey);
+  const { side, cell, corners } = layOut(tiles.length, data.model.config.image_size);
+  const slide = new Slide(host.viewElement(), WIDTH, HEIGHT - HEADING_HEIGHT);
+  const [gif, digit] = [new Gif(), digitCanvas("")];
+  for (const frame of range(FRAMES)) {
+    await report("Filming the sweep", frame / FRAMES);
+    const swing = Math.sin((2 * Math.PI * frame) / FRAMES);
+    slide.begin(title, data);
+    for (const [index, { name, detail, pixels, capsulesAt }] of tiles.entries()) {
+      if (pixels) paintDigit(digit, pixels);
+      else paintDigit(digit, decoder.decodeCapsules(capsulesAt(swing)), 1);
+      const [x, y] = corners[index];
+      slide.pen.fillStyle = css(slide.colours.line);
+      slide.pen.fillRect(x - 1, y - 1, side + 2, side + 2);
+      slide.pen.drawImage(digit, x, y, side, side);
+      const [centre, below, room] = [x + side / 2, y + side, cell - 4];
+      slide.write(name, centre, below + 19, room, { size: 18, weight: 700, align: "center" });
+      slide.write(detail, centre, below + 38, room, { size: 16, colour: "soft", align: "center" });
+    }
+    drawTrack(slide, swing, reading(swing));
+    gif.add(slide.canvas, FRAME_MS);
+  }
+  return gif.finish();
+}
