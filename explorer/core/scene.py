@@ -16,7 +16,7 @@ from capsnet.config import CapsNetConfig
 from capsnet.data.digits import SIZE
 from capsnet.data.layouts import centred
 from explorer.core.models import DEFAULT_MODEL, LoadedModel
-from explorer.core.selections import Selection, example
+from explorer.core.selections import Selection, as_view, choice, example
 
 
 def encode_drawing(pixels: NDArray[np.uint8]) -> str:
@@ -42,7 +42,12 @@ def _read_drawing(code: str, config: CapsNetConfig) -> str:
 
 
 # The input: a drawing if there is one, or else the example at `index` in the model's test set.
-INPUT = {"index": example(0), "drawing": Selection(None, _read_drawing)}
+INPUT = {
+    "index": as_view(example(0)),
+    "drawing": as_view(Selection(None, _read_drawing)),
+    "source": choice("drawing", "photo", "pair"),  # where the pixels of `drawing` came from
+}
+SOURCE_NAMES = {"drawing": "your drawing", "photo": "your picture", "pair": "pair from Overlap"}
 
 
 def explain_garbled(names: list[str], model: LoadedModel) -> str:

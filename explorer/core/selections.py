@@ -16,6 +16,7 @@ class Selection:
     read: Callable[[str, CapsNetConfig], Any]  # raises ValueError for text that it cannot take
     per_input: bool = False  # forgotten when the model or the input changes
     in_test_set: bool = False  # an index, which the size of the model's test set limits
+    is_view: bool = False  # a change of it is an entry in the browser's history
 
 
 def last_class(config: CapsNetConfig) -> int:
@@ -63,6 +64,11 @@ def flag(*, per_input: bool = False) -> Selection:
 def name() -> Selection:
     """Text that is only ever looked up in a list."""
     return Selection(None, lambda text, _: text)
+
+
+def as_view(kind: Selection) -> Selection:
+    """`kind`, as a choice of what to look at. Back undoes a change of it, but not a drag."""
+    return replace(kind, is_view=True)
 
 
 def _resolve(limit: Limit, config: CapsNetConfig) -> float:

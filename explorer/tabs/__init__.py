@@ -1,7 +1,9 @@
 """The tabs, in order, and with them everything that a link can say."""
 
-from explorer.core.scene import INPUT
-from explorer.core.selections import choice
+from typing import Any
+
+from explorer.core.scene import INPUT, Scene
+from explorer.core.selections import as_view, choice
 from explorer.tabs import concepts, evidence, gallery, overlap, pose, routing, training
 
 TABS = {
@@ -14,6 +16,16 @@ TABS = {
     "evidence": evidence.TAB,
 }
 
-SELECTIONS = {"tab": choice(*TABS), **INPUT}
+SELECTIONS = {"tab": as_view(choice(*TABS)), **INPUT}
 for _tab in TABS.values():
     SELECTIONS |= _tab.selections
+
+
+def page_setup() -> dict[str, Any]:
+    """The link parameters as the page needs them: the JSON for `start` in static/app/page.js."""
+    return {
+        "tabs": list(TABS),
+        "defaults": Scene.defaults(SELECTIONS),
+        "perInput": [name for name, kind in SELECTIONS.items() if kind.per_input],
+        "views": ["model", *(name for name, kind in SELECTIONS.items() if kind.is_view)],
+    }

@@ -26,6 +26,7 @@ let changedMeanwhile = {};
 /** The hash of the weights on screen: a run that is training keeps them until newer ones are asked for. */
 let weights = "";
 let urlTimer = 0;
+let inputsChosen = 0;
 let linkFollowed = false;
 /** @type {Map<string, PromiseWithResolvers<HTMLElement>>} Gradio makes a tab's element when it is first opened. */
 const panels = new Map();
@@ -179,6 +180,10 @@ const host = {
       record(Object.fromEntries(setup.perInput.map((name) => [name, setup.defaults[name]])));
     }
     if ("index" in changes) record({ drawing: null });
+    if ("index" in changes || "drawing" in changes) {
+      record({ source: setup.defaults.source });
+      inputsChosen++;
+    }
     if ("model" in changes) weights = "";
     if ("tab" in changes && changes.tab !== scene.tab) leaveFor(changes.tab);
     record(changes);
@@ -212,7 +217,12 @@ const host = {
   query: () => toQuery(scene),
   onScene: (listener) => sceneListeners.add(listener),
   viewElement: () => document.querySelector(`.tabitem .explorer.${CSS.escape(scene.tab)}`),
-  ask: (data, path, extra) => get(path, toQuery({ ...data.scene, weights: data.model.weights, ...extra })),
+  claimInput() {
+    const claim = ++inputsChosen;
+    return () => claim === inputsChosen;
+  },
+  ask: (data, path, extra, signal) =>
+    get(path, toQuery({ ...data.scene, weights: data.model.weights, ...extra }), signal),
   decoderWeights: (model) => get("decoder", new URLSearchParams({ model: model.id, weights: model.weights })),
   act: post,
   notify(problem) {

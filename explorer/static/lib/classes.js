@@ -7,6 +7,9 @@ import { range } from "./dom.js";
 export const MOST_LISTED = 10; // rows that stay legible on a projector
 const BRIEF = 2; // letters
 
+/** @type {Record<string, string>} What to call an input with no label, by the scene's `source`. */
+export const SOURCE_NAMES = { drawing: "your drawing", photo: "your picture", pair: "pair from Overlap" };
+
 /**
  * @param {number[]} lengths
  * @param {number} count

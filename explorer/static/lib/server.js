@@ -1,8 +1,10 @@
 /** Requests to the app's own routes, by relative URL. */
 
 import { fromFloat16 } from "./float16.js";
+import { temporaryError } from "./retry.js";
 
 const API = new URL("../../api/", import.meta.url);
+const NOT_ANSWERING = "The explorer is not answering: start it again, and this page will carry on.";
 
 /** @type {Set<(busy: boolean) => void>} */
 const busyListeners = new Set();
@@ -29,7 +31,7 @@ export async function fetchInTurn(path, options) {
   const attempt = () =>
     fetch(new URL(path, API), options).catch(() => {
       options?.signal?.throwIfAborted();
-      throw new Error("The explorer is not answering: start it again, and this page will carry on.");
+      throw temporaryError(NOT_ANSWERING);
     });
   const pause = ({ status, headers }) => (status === 503 ? 1000 * Number(headers.get("retry-after")) : 0);
   let response = await attempt();
@@ -55,10 +57,16 @@ export async function fetchInTurn(path, options) {
 async function request(path, options) {
   const response = await fetchInTurn(path, options);
   const type = response.headers.get("content-type");
-  if (type === "application/octet-stream") return fromFloat16(await response.arrayBuffer());
-  const body = type === "application/json" ? await response.json() : {};
-  if (!response.ok)
-    throw new Error(body.error ?? `The explorer could not answer (error ${response.status}).`);
+  const cutShort = () => {
+    options?.signal?.throwIfAborted();
+    throw temporaryError(NOT_ANSWERING);
+  };
+  if (type === "application/octet-stream") return fromFloat16(await response.arrayBuffer().catch(cutShort));
+  const body = type === "application/json" ? await response.json().catch(cutShort) : {};
+  if (!response.ok) {
+    const sentence = body.error ?? `The explorer could not answer (error ${response.status}).`;
+    throw response.status >= 500 ? temporaryError(sentence) : new Error(sentence);
+  }
   return body;
 }
 
@@ -74,10 +82,11 @@ export function urlOf(path, query) {
 /**
  * @param {string} path
  * @param {URLSearchParams} [query]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
-export function get(path, query) {
-  return request(urlOf(path, query));
+export function get(path, query, signal) {
+  return request(urlOf(path, query), { signal });
 }
 
 /**

@@ -61,12 +61,15 @@
  * @property {() => URLSearchParams} query  The scene as a link has it: without defaults.
  * @property {(listener: (scene: Scene) => void) => void} onScene  Hear of every change, remembered ones too.
  * @property {() => HTMLElement | null} viewElement  The open view's root, once Gradio has made it.
- * @property {(data: Data, path: string, extra?: Scene) => Promise<any>} ask
+ * @property {(data: Data, path: string, extra?: Scene, signal?: AbortSignal) => Promise<any>} ask
  *   Put a tab's question about `data`'s scene. An array arrives as a flat Float32Array;
  *   `{progress}` means that a measurement is under way.
  * @property {(model: Model) => Promise<Float32Array>} decoderWeights
  * @property {(path: string, body: object) => Promise<any>} act
- * @property {(problem: unknown) => void} notify  Show one sentence, or an error's message.
+ * @property {(problem: unknown, cause?: object) => void} notify  Show one sentence, or an error's message.
+ *   Null takes it away: with a `cause`, only if it was shown with the same one.
+ * @property {() => () => boolean} claimInput  Call it when the user gives an input that takes time to read.
+ *   The function that it returns says whether that is still the last input chosen.
  *
  * @typedef {object} View  What a view module's `mount(element, host)` returns.
  * @property {(data: Data) => Promise<any>} [prepare]  Fetch what `show` needs; the result is passed to it.

@@ -1,7 +1,7 @@
 /** The bar above the tabs: the model, the input, and any problem in one sentence. */
 
 import { createClassChooser } from "../../lib/class-chooser.js";
-import { areSame, named, styleFor, wordsOf } from "../../lib/classes.js";
+import { areSame, named, SOURCE_NAMES, styleFor, wordsOf } from "../../lib/classes.js";
 import { fill, h } from "../../lib/dom.js";
 import { percent, whole } from "../../lib/format.js";
 import { digitCanvas, paintDigit } from "../../lib/pixels.js";
@@ -24,14 +24,14 @@ function summarise({ results, parameters, atOnce }) {
  * @param {Data} data
  * @returns {{pixels: number[], heading: string, detail: string, isWrong: boolean}}
  */
-function describeInput({ model: { classNames }, input: { pixels, labels, reading } }) {
+function describeInput({ scene, model: { classNames }, input: { pixels, labels, reading } }) {
   return {
     pixels,
     heading: `Reads ${named(classNames, reading)}`,
     detail:
       labels.length > 0
         ? `label${labels.length > 1 ? "s" : ""} ${named(classNames, labels)}`
-        : "your drawing",
+        : SOURCE_NAMES[scene.source],
     isWrong: !areSame(labels, reading),
   };
 }
