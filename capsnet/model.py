@@ -69,11 +69,17 @@ class CapsNet(nn.Module):
     @torch.no_grad()
     def trace(self, images: Tensor, iterations: int | None = None) -> Trace:
         """The same computation as `forward`, keeping every step of every routing pass."""
-        iterations = self.checked_iterations(images, iterations)
+        from capsnet.stock import is_wrapped, require_same  # here, because it imports this module
+
+        passes = self.checked_iterations(images, iterations)
         features = self.conv1(images).relu()
         u = self.primary_capsules(features)
         u_hat = self.votes(u)
-        b, c, s, v = (torch.stack(steps, dim=1) for steps in zip(*route(u_hat, iterations), strict=True))
+        b, c, s, v = (torch.stack(steps, dim=1) for steps in zip(*route(u_hat, passes), strict=True))
+        # Another `forward`, or a hook, must agree with these steps, unless a subclass has its own `trace`.
+        if is_wrapped(self) and type(self).trace is CapsNet.trace:
+            answer = self(images) if iterations is None else self(images, iterations=iterations)
+            require_same(self, "traced", v[:, -1], answer[0])
         kept = {"image": images[:, 0].clone(), "conv1": features, "u": u, "u_hat": u_hat}
         kept |= {"b": b, "c": c, "s": s, "v": v}
         return Trace(**{name: tensor.float().cpu().numpy() for name, tensor in kept.items()})

@@ -1,6 +1,7 @@
 """A model's pass over a set of digits, and the questions that it answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -103,12 +104,25 @@ def evaluate_with(network: torch.nn.Module, digits: Digits, progress: Progress |
     capsules, errors = [], []
     for start in range(0, len(digits), BATCH_SIZE):
         batch = digits[start : start + BATCH_SIZE]
-        v, error = _read_by_cnn(network, batch) if isinstance(network, CNN) else _read(network, batch)
+        with _evaluating(network):
+            v, error = _read_by_cnn(network, batch) if isinstance(network, CNN) else _read(network, batch)
         capsules.append(v)
         errors.append(error)
         if progress:
             progress((start + len(batch)) / len(digits))
     return Evaluation(digits.labels.cpu().numpy(), *(torch.cat(t).cpu().numpy() for t in (capsules, errors)))
+
+
+@contextmanager
+def _evaluating(network: torch.nn.Module) -> Iterator[None]:
+    """Switch off dropout, a CNN's or a subclass's, and then give each layer its own mode back."""
+    modes = {layer: layer.training for layer in network.modules()}
+    network.eval()
+    try:
+        yield
+    finally:
+        for layer, mode in modes.items():
+            layer.training = mode
 
 
 def _read(network: torch.nn.Module, batch: Digits) -> tuple[torch.Tensor, torch.Tensor]:
@@ -119,8 +133,6 @@ def _read(network: torch.nn.Module, batch: Digits) -> tuple[torch.Tensor, torch.
 
 
 def _read_by_cnn(network: CNN, batch: Digits) -> tuple[torch.Tensor, torch.Tensor]:
-    was_training = network.training
-    logits = network.eval()(batch.images)  # without dropout
-    network.train(was_training)
+    logits = network(batch.images)
     probabilities = logits.softmax(dim=1) if batch.labels.dim() == 1 else logits.sigmoid()
     return probabilities.unsqueeze(2), logits.new_full((len(logits),), torch.nan)

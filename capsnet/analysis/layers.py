@@ -6,6 +6,7 @@ from torch import nn
 
 from capsnet.errors import require_range
 from capsnet.model import CapsNet
+from capsnet.stock import require_stock_decoding
 from capsnet.trace import Array, Trace
 
 __all__ = ["activations", "parameter_counts"]
@@ -18,6 +19,7 @@ def activations(model: CapsNet, trace: Trace, kept: int | None = None) -> dict[s
     The names are "image", "conv1", "primary" (types×rows×columns×8), "digit", "mask", "hidden1", "hidden2"…
     and "decoder". The mask keeps capsule `kept`, or else the longest.
     """
+    require_stock_decoding(model)
     config = model.config
     v = trace.v[min(config.iterations, len(trace.v)) - 1]
     kept = int(np.linalg.norm(v, axis=-1).argmax()) if kept is None else kept

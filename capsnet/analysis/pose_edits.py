@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from capsnet.data.digits import Digits
 from capsnet.errors import CapsNetError
 from capsnet.model import CapsNet
+from capsnet.stock import require_stock_decoding
 from capsnet.trace import Array
 
 __all__ = ["RoundTrip", "decode_capsules", "masked", "morph", "round_trip", "unlike_digit"]
@@ -24,6 +25,7 @@ def masked(v: Array, capsule: int) -> Array:
 @torch.no_grad()
 def decode_capsules(model: CapsNet, capsules: ArrayLike) -> Array:
     """Pictures (…×H×W) of capsules (…×J×D) that are already masked, so that several may be on at once."""
+    require_stock_decoding(model)
     *shape, classes, dim = np.shape(capsules)
     flat = torch.tensor(np.asarray(capsules, np.float32), device=model.W.device).reshape(-1, classes, dim)
     code = flat.flatten(1) if model.config.decoder_input == "masked" else flat.sum(dim=1)

@@ -15,6 +15,7 @@ from capsnet.data.digits import Digits
 from capsnet.fast import primary_capsules
 from capsnet.model import CapsNet
 from capsnet.routing import route
+from capsnet.stock import departure, require_same
 from capsnet.trace import Array
 
 __all__ = ["RoutingSurvey", "RuleScore", "survey_routing"]
@@ -98,14 +99,25 @@ def survey_routing(model: CapsNet, digits: Digits, *, progress: Progress | None 
     found = []
     for start in range(0, len(digits), BATCH_SIZE):
         batch = digits[start : start + BATCH_SIZE]
-        u = primary_capsules(model, batch.images.to(model.W.device))
-        found += [
-            _route_by_every_rule(_votes_by_class(model, part), config.iterations) for part in u.split(at_once)
-        ]
+        images = batch.images.to(model.W.device)
+        if departure(model):
+            found += [_survey_by_trace(model, part) for part in images.split(at_once)]
+        else:
+            parts = primary_capsules(model, images).split(at_once)
+            found += [_route_by_every_rule(_votes_by_class(model, u), config.iterations) for u in parts]
         if progress:
             progress((start + len(batch)) / len(digits))
     lengths, moved = (np.concatenate(parts) for parts in zip(*found, strict=True))
     return RoutingSurvey(digits.labels.cpu().numpy(), lengths, moved)
+
+
+def _survey_by_trace(model: CapsNet, images: Tensor) -> tuple[Array, Array]:
+    """For a network that is not the stock one. It may make its own votes, but must route them as usual."""
+    trace = model.trace(images)
+    lengths, moved = _route_by_every_rule(torch.tensor(trace.u_hat), model.config.iterations)
+    dynamic = lengths[:, list(RULES).index("dynamic")]
+    require_same(model, "surveyed", torch.tensor(dynamic), torch.tensor(trace.lengths[:, -1]))
+    return lengths, moved
 
 
 def _votes_by_class(model: CapsNet, u: Tensor) -> Tensor:

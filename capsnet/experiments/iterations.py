@@ -13,6 +13,7 @@ from capsnet.devices import choose_device
 from capsnet.fast import primary_capsules
 from capsnet.model import CapsNet
 from capsnet.routing import route
+from capsnet.stock import require_stock
 
 MODELS = ("classroom", "full")
 CONVOLVED_TOGETHER = 128
@@ -33,6 +34,7 @@ def by_pass(model: CapsNet, digits: Digits) -> dict[str, Any]:
     A pass's change is the mean size of what its agreement (line 7 of Procedure 1) does to b, and so to c.
     Its largest coupling is each primary capsule's, among those that the pass uses.
     """
+    require_stock(model, "routed pass by pass")
     totals = torch.zeros(len(MEASURES), MAX_ITERATIONS, dtype=torch.float64)
     for start in range(0, len(digits), CONVOLVED_TOGETHER):
         batch = digits[start : start + CONVOLVED_TOGETHER]

@@ -15,6 +15,7 @@ from capsnet.fast.gpu import MixedPrecisionCapsNet, has_bfloat16
 from capsnet.fast.process import tune_process
 from capsnet.model import CapsNet
 from capsnet.networks import Network
+from capsnet.stock import departure
 
 __all__ = ["Engine", "accelerate", "choose_engine", "primary_capsules", "tune_process"]
 
@@ -26,11 +27,13 @@ def choose_engine(model: Network, engine: Engine = "auto") -> Literal["fast", "p
     """Settle "auto" by a fixed rule, never by timing, so that runs repeat.
 
     It means "fast" for float32 weights on a CPU. Mixed precision on a GPU changes the results, and has not
-    been measured, so it has to be asked for.
+    been measured, so it has to be asked for. A network that departs from the stock one is always "plain".
     """
     require_choice("The engine", engine, ("auto", "fast", "plain"))
     if isinstance(model, CNN):
         return "plain"  # PyTorch's own convolutions are already its fast path
+    if departure(model):
+        return "plain"
     device, dtype = model.W.device, model.W.dtype
     if engine == "auto":
         return "fast" if device.type == "cpu" and dtype == torch.float32 else "plain"

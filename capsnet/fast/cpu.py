@@ -12,6 +12,7 @@ from capsnet.fast.convolution import MAX_GRID, ConvolutionsFunction
 from capsnet.fast.routing import RoutingFunction
 from capsnet.fast.squash import SquashFunction
 from capsnet.model import CapsNet
+from capsnet.stock import departure
 
 PART_PLACES = 128 * 36  # the most capsules of one type in one part of a batch: 128 images of 28×28
 
@@ -36,9 +37,9 @@ class CpuCapsNet(nn.Module):
         *,
         detach: bool = False,
     ) -> tuple[Tensor, Tensor]:
-        iterations = self.model.checked_iterations(images, iterations)
         if not self.can_run(images):
             return self.model(images, labels, iterations, detach=detach)
+        iterations = self.model.checked_iterations(images, iterations)
         detach = detach or not torch.is_grad_enabled()
         capsules = [
             RoutingFunction.apply(self.primary_capsules(part), self.model.W, iterations, detach)
@@ -50,7 +51,8 @@ class CpuCapsNet(nn.Module):
     def can_run(self, images: Tensor) -> bool:
         """The transforms need true float32 products, and nothing here finds a gradient for the images."""
         return (
-            all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in (images, self.model.W))
+            departure(self.model) is None  # asked at every call: a hook may come at any time
+            and all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in (images, self.model.W))
             and len(images) >= (1 if torch.is_grad_enabled() else self.fewest_images)
             and not (images.requires_grad and torch.is_grad_enabled())
             and not torch.is_autocast_enabled("cpu")

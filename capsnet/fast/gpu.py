@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from capsnet.model import CapsNet
 from capsnet.routing import route, squash
+from capsnet.stock import departure
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -32,6 +33,8 @@ class MixedPrecisionCapsNet(nn.Module):
         detach: bool = False,
     ) -> tuple[Tensor, Tensor]:
         model, config = self.model, self.model.config
+        if departure(model):  # asked at every call: a hook may come at any time
+            return model(images, labels, iterations, detach=detach)
         iterations = model.checked_iterations(images, iterations)
         with torch.autocast(images.device.type, dtype=torch.bfloat16):
             features = model.conv1(images).relu()
