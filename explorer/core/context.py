@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,9 @@ from capsnet.errors import CapsNetError
 from capsnet.files import cache_dir
 from capsnet.trace import Array, Trace
 from capsnet.training.background import BackgroundTrainer
+from explorer.core.caches import per_model
 from explorer.core.measurements import Arrays, Measurements
-from explorer.core.models import KEPT_IN_MEMORY, LoadedModel, Models
+from explorer.core.models import LoadedModel, Models
 from explorer.core.scene import Scene, decode_drawing
 from explorer.core.selections import Selection
 
@@ -77,7 +78,7 @@ class Context:
         """For caches: the weights, and the test set. Untrained weights can be the same for two data sets."""
         return f"{self.model.weights}-{_test_set_hash(self.model)}"
 
-    @property
+    @cached_property
     def trace(self) -> Trace:
         """The input's trace through all ten routing passes, however many the model was trained with."""
         return _trace(self.model, self.scene["index"], self.scene["drawing"])
@@ -161,21 +162,21 @@ def rounded(values: Any, digits: int = 5) -> Any:
     return np.asarray(values, np.float64).round(digits).tolist()
 
 
-@lru_cache(maxsize=KEPT_IN_MEMORY)
+@per_model
 def _test_set_hash(model: LoadedModel) -> str:
     digest = hashlib.sha256(model.digits.labels.contiguous().numpy().data)
     digest.update(model.digits.pixels.contiguous().numpy().data)
     return digest.hexdigest()[:8]
 
 
-@lru_cache(maxsize=KEPT_IN_MEMORY)
+@per_model
 def _positions_by_class(model: LoadedModel) -> list[NDArray[np.int64]]:
     """A pair goes by its first digit."""
     labels = model.digits.labels.view(len(model.digits), -1)[:, 0].numpy()
     return [np.flatnonzero(labels == label) for label in range(model.config.classes)]
 
 
-@lru_cache(maxsize=128)  # one for each visitor in a large class
+@per_model
 def _trace(model: LoadedModel, index: int, drawing: str | None) -> Trace:
     size = model.info.config.image_size
     pixels = torch.tensor(decode_drawing(drawing, size)) if drawing else model.digits.pixels[index]

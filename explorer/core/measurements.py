@@ -2,8 +2,7 @@
 
 import logging
 import threading
-from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
@@ -19,9 +18,10 @@ from safetensors import SafetensorError
 from capsnet.analysis.evaluation import Progress
 from capsnet.errors import CapsNetError
 from capsnet.files import write_atomically
+from explorer.core.caches import keeping_two_at_least
 
 Arrays = dict[str, NDArray[Any]]
-KEPT_IN_MEMORY = 24
+KEPT_MEGABYTES = 150
 KEPT_ON_DISK = 60
 AT_ONCE = 2  # so that a short one need not wait behind a long one
 FOR_TEACHER = ContextVar("for_teacher", default=False)  # who may start one more, whatever students measure
@@ -43,43 +43,46 @@ class _Job:
 class Measurements:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._jobs: OrderedDict[str, _Job] = OrderedDict()
+        self._jobs: dict[str, _Job] = {}  # under way, or failed
+        self._made: MutableMapping[str, Arrays] = keeping_two_at_least(KEPT_MEGABYTES)
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(AT_ONCE + 1)
         self._closed = False
 
     def get(self, key: str, measure: Callable[[Progress], Arrays]) -> Arrays:
         """What `measure` returns, or `Pending` until it has. `key` must change whenever that would."""
-        path = self.folder / f"{key}.safetensors"
         with self._lock:
+            self._keep_finished()
+            if key in self._made:
+                return self._made[key]
             if key not in self._jobs:
-                self._jobs[key] = self._recall_or_begin(measure, path)
-            self._jobs.move_to_end(key)
+                return self._recall_or_begin(key, measure)
             job = self._jobs[key]
-            for old in [name for name, kept in self._jobs.items() if kept.future.done()][:-KEPT_IN_MEMORY]:
-                del self._jobs[old]
-            if not job.future.done():
+            if not job.future.done() or not (error := job.future.exception()):
                 raise Pending(job.share)
-            if error := job.future.exception():
-                del self._jobs[key]  # so that asking again tries again
-                logging.getLogger(__name__).error("Measuring %s failed", key, exc_info=error)
-                raise CapsNetError(f"The measurement failed: {error}")
-            return job.future.result()
+            del self._jobs[key]  # so that asking again tries again
+            logging.getLogger(__name__).error("Measuring %s failed", key, exc_info=error)
+            raise CapsNetError(f"The measurement failed: {error}")
 
     def close(self) -> None:
         self._closed = True
         self._worker.shutdown(cancel_futures=True)
 
-    def _recall_or_begin(self, measure: Callable[[Progress], Arrays], path: Path) -> _Job:
-        job = _Job()
-        try:
-            job.future.set_result(safetensors.numpy.load(path.read_bytes()))
-        except (OSError, SafetensorError):  # not there, or damaged: either way, measure
-            # Nothing queues. A page that still wants it asks again, and one that has left costs nothing.
-            if sum(not other.future.done() for other in self._jobs.values()) >= AT_ONCE + FOR_TEACHER.get():
-                raise Pending(0.0) from None
+    def _keep_finished(self) -> None:
+        for key, job in list(self._jobs.items()):
+            if job.future.done() and not job.future.exception():
+                self._made[key] = self._jobs.pop(key).future.result()
+
+    def _recall_or_begin(self, key: str, measure: Callable[[Progress], Arrays]) -> Arrays:
+        path = self.folder / f"{key}.safetensors"
+        with suppress(OSError, SafetensorError):  # not there, or damaged: either way, measure
+            self._made[key] = recalled = safetensors.numpy.load(path.read_bytes())
+            return recalled
+        # Nothing queues. A page that still wants it asks again, and one that has left costs nothing.
+        if sum(not other.future.done() for other in self._jobs.values()) < AT_ONCE + FOR_TEACHER.get():
+            self._jobs[key] = job = _Job()
             job.future = self._worker.submit(self._measure, job, measure, path)
-        return job
+        raise Pending(0.0)
 
     def _measure(self, job: _Job, measure: Callable[[Progress], Arrays], path: Path) -> Arrays:
         def report(share: float) -> None:

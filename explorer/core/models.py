@@ -1,10 +1,10 @@
 """The models that the app can show: the shipped ones, and the user's runs."""
 
 import threading
-from collections import OrderedDict
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Hashable, MutableMapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from capsnet import checkpoint
 from capsnet.config import CapsNetConfig
@@ -13,10 +13,11 @@ from capsnet.errors import CapsNetError
 from capsnet.model import CapsNet
 from capsnet.training.held_out import testing_set
 from capsnet.training.run_folder import RunFolder
+from explorer.core.caches import forget, keeping_two_at_least, per_model
 
 DEFAULT_MODEL = "classroom"
 RUN_PREFIX = "run:"
-KEPT_IN_MEMORY = 6
+KEPT_MEGABYTES = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +30,21 @@ class LoadedModel:
     digits: Digits  # the test set of its own data, as it takes them: pairs, for a model of pairs
     weights: str  # a hash of them: the key of every cache
     file_version: tuple[int, int]
+    token: Hashable = field(default_factory=object)
 
     @property
     def config(self) -> CapsNetConfig:
         return self.network.config
 
 
-@lru_cache(maxsize=2)
+class _Key(NamedTuple):
+    id: str
+    weights: str
+    version: tuple[int, int]
+    path: Path
+
+
+@per_model
 def decoder_weights(model: LoadedModel) -> bytes:
     """Each layer's weights, a row for each input, then its biases: float16, as the file holds them."""
     return b"".join(layer.numpy().T.astype("<f2").tobytes() for layer in model.network.decoder.parameters())
@@ -49,7 +58,7 @@ class Models:
     def __init__(self, runs_dir: Path) -> None:
         self.runs_dir = runs_dir
         self._shipped = {name: checkpoint.locate(name) for name in checkpoint.shipped_names()}
-        self._loaded: OrderedDict[tuple[str, tuple[int, int]], LoadedModel] = OrderedDict()
+        self._loaded: MutableMapping[_Key, LoadedModel] = keeping_two_at_least(KEPT_MEGABYTES)
         self._lock = threading.Lock()
 
     def files(self) -> dict[str, Path]:
@@ -64,32 +73,32 @@ class Models:
             raise CapsNetError(f"There is no model called “{model_id[:60]}” here.")
         version = _version(path)
         with self._lock:
-            if (model_id, version) not in self._loaded:
-                network, info = checkpoint.load_with_info(path)
-                digits = testing_set(info, pairs=None)
-                weights = checkpoint.weights_hash(network.requires_grad_(False))
-                self._loaded[model_id, version] = LoadedModel(
-                    model_id, network, info, digits, weights, version
-                )
-            return self._use(model_id, version)
+            self._forget_removed()
+            for key in self._loaded:
+                if (key.id, key.version) == (model_id, version):
+                    return self._loaded[key]
+            network, info = checkpoint.load_with_info(path)
+            weights = checkpoint.weights_hash(network.requires_grad_(False))
+            model = LoadedModel(model_id, network, info, testing_set(info, pairs=None), weights, version)
+            self._loaded[_Key(model_id, weights, version, path)] = model
+            return model
 
     def remembered(self, model_id: str, weights: str) -> LoadedModel | None:
         """The model as it stood when it had these weights, if it is still in memory."""
         with self._lock:
-            for model in self._loaded.values():
-                if (model.id, model.weights) == (model_id, weights):
-                    return self._use(model_id, model.file_version)
+            self._forget_removed()
+            for key in self._loaded:
+                if (key.id, key.weights) == (model_id, weights):
+                    return self._loaded[key]
         return None
 
     def has_newer(self, model: LoadedModel) -> bool:
         path = self.files().get(model.id)
         return path is not None and _version(path) != model.file_version
 
-    def _use(self, model_id: str, version: tuple[int, int]) -> LoadedModel:
-        self._loaded.move_to_end((model_id, version))
-        while len(self._loaded) > KEPT_IN_MEMORY:
-            self._loaded.popitem(last=False)
-        return self._loaded[model_id, version]
+    def _forget_removed(self) -> None:
+        for key in [key for key in self._loaded if not key.path.exists()]:
+            forget(self._loaded.pop(key))
 
 
 def _version(path: Path) -> tuple[int, int]:

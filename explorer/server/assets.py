@@ -3,9 +3,10 @@
 import gzip
 import mimetypes
 import stat
-from functools import lru_cache
+import threading
 from pathlib import Path
 
+from cachetools import LRUCache, cached
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -53,7 +54,7 @@ class Assets(StaticFiles):
         return SharedBytes(_content(found, version, compress), 200, headers, mimetypes.guess_type(found)[0])
 
 
-@lru_cache(maxsize=512)
+@cached(LRUCache(32_000_000, getsizeof=len), lock=threading.Lock())
 def _content(path: str, version: str, compress: bool) -> bytes:
     content = Path(path).read_bytes()
     return gzip.compress(content, 5) if compress else content

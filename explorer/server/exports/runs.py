@@ -3,8 +3,9 @@
 import csv
 import io
 import threading
-from functools import lru_cache
 from pathlib import Path
+
+from cachetools import LRUCache, cached
 
 from capsnet.checkpoint import SHIPPED_DIR
 from capsnet.errors import CapsNetError
@@ -50,6 +51,6 @@ def _shipped() -> dict[str, Path]:
     return {path.stem: path for path in SHIPPED_DIR.glob("*.safetensors")}
 
 
-@lru_cache(maxsize=3)
+@cached(LRUCache(100_000_000, getsizeof=len))
 def _read(path: Path, *file_version: int) -> bytes:
     return path.read_bytes()
