@@ -6,6 +6,17 @@ import math
 class CapsNetError(Exception):
     """A problem the user can mend, told in one sentence. Commands print it without a traceback."""
 
+    def __str__(self) -> str:
+        return readable(super().__str__())
+
+
+def readable(text: str) -> str:
+    r"""`text`, fit to print or send: a byte of a file's name that is not UTF-8 is written like \xe9."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    except UnicodeEncodeError:  # half a UTF-16 pair, which Windows and JSON allow
+        return text.encode(errors="backslashreplace").decode()
+
 
 def require_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
     """Refuse `value` unless it is a number from `low` to `high`."""

@@ -46,7 +46,7 @@ def point_of(variant: str, folder: RunFolder) -> Point:
     split = "validation" if plan.recipe.holdout else "test"
     point = {
         "variant": variant,
-        "run": folder.path.name,
+        "run": folder.name,
         "seed": plan.seed,
         "examples": plan.recipe.examples or plan.recipe.available,
         "images": last["images"],

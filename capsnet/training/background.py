@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from capsnet.devices import choose_device
 from capsnet.errors import CapsNetError
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import KILLED, RunFolder, Status, list_runs, unused_run_folder
@@ -19,7 +20,10 @@ SECONDS_TO_STOP = 30  # after which the process is killed, and the run keeps its
 class BackgroundTrainer:
     """Trains the runs of one folder, one at a time."""
 
-    def __init__(self, runs_dir: Path) -> None:
+    def __init__(self, runs_dir: Path, device: str = "auto") -> None:
+        if device != "auto":
+            choose_device(device)  # refused now, and not at every Start
+        self.device = device
         self.runs_dir = runs_dir.resolve()
         self._starting = threading.Lock()
         self._worker: _Worker | None = None
@@ -29,20 +33,20 @@ class BackgroundTrainer:
             self._require_idle()
             folder = unused_run_folder(self.runs_dir, name or plan.preset)
             folder.create(plan)
-            self._worker = _Worker(folder)
+            self._worker = _Worker(folder, self.device)
             return folder
 
     def resume(self, folder: RunFolder) -> None:
         with self._starting:
             self._require_idle()
             if folder.status().state == "finished":
-                raise CapsNetError(f"{folder.path.name} has already finished.")
-            self._worker = _Worker(folder)
+                raise CapsNetError(f"{folder.name} has already finished.")
+            self._worker = _Worker(folder, self.device)
 
     def delete(self, folder: RunFolder) -> None:
         with self._starting:
             if self.status(folder).state == "running":
-                raise CapsNetError(f"{folder.path.name} is still training: stop it before deleting it.")
+                raise CapsNetError(f"{folder.name} is still training: stop it before deleting it.")
             folder.delete()
 
     def status(self, folder: RunFolder) -> Status:
@@ -64,16 +68,16 @@ class BackgroundTrainer:
     def _require_idle(self) -> None:
         for folder in list_runs(self.runs_dir):
             if self.status(folder).state == "running":
-                raise CapsNetError(f"{folder.path.name} is still training: stop it before starting another.")
+                raise CapsNetError(f"{folder.name} is still training: stop it before starting another.")
 
 
 class _Worker:
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, device: str) -> None:
         self.folder = folder
         try:
             folder.withdraw_stop()
             folder.set_status(Status("stopped"))  # so that an old failure is not taken for this process's
-            self.process = _spawn(folder)
+            self.process = _spawn(folder, device)
         except OSError as error:
             raise CapsNetError(f"Could not start training in {folder.path}: {error.strerror}.") from error
         self.watcher = threading.Thread(target=self._explain_sudden_death, daemon=True)
@@ -89,10 +93,10 @@ class _Worker:
                 self.folder.set_status(Status("failed", f"The training process {how}. {said}".strip()))
 
 
-def _spawn(folder: RunFolder) -> subprocess.Popen[bytes]:
+def _spawn(folder: RunFolder, device: str) -> subprocess.Popen[bytes]:
     with folder.output_file.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-m", "capsnet.training.worker", str(folder.path), str(os.getpid())],
+            [sys.executable, "-m", "capsnet.training.worker", str(folder.path), str(os.getpid()), device],
             cwd=Path(__file__).parents[2],  # where `capsnet` can be imported, installed or not
             # Threads that spin while they wait would take the cores back from the app.
             env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},

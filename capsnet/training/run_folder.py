@@ -1,6 +1,7 @@
 """A run's folder: the only channel between a training process and anything else. See docs/formats.md."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -11,7 +12,7 @@ from typing import Literal, NamedTuple
 from filelock import FileLock, Timeout
 
 from capsnet.checkpoint import MODEL_FILE, require_known_version
-from capsnet.errors import CapsNetError
+from capsnet.errors import CapsNetError, readable
 from capsnet.files import write_atomically
 from capsnet.networks import config_from_json, kind_of
 from capsnet.training.history import History
@@ -34,6 +35,7 @@ KILLED = Status("failed", "The training process was killed, or the machine went 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.name = readable(path.name)  # for pages and links; `find_run` takes it
         self.history = History(path)
         self.plan_file = path / "run.json"
         self.model_file = path / MODEL_FILE
@@ -132,13 +134,34 @@ class RunFolder:
 
 def list_runs(runs_dir: Path) -> list[RunFolder]:
     """The runs in `runs_dir`, newest first."""
-    plans = sorted(runs_dir.glob("*/run.json"), key=lambda plan: plan.stat().st_mtime_ns, reverse=True)
-    return [RunFolder(plan.parent) for plan in plans]
+    plans = files_in_folders(runs_dir, "run.json")
+    names = sorted(plans, key=lambda name: plans[name].st_mtime_ns, reverse=True)
+    return [RunFolder(runs_dir / name) for name in names]
 
 
 def list_added(runs_dir: Path) -> list[RunFolder]:
     """The folders in `runs_dir` that hold only a model which was added from the app."""
-    return [RunFolder(marker.parent) for marker in sorted(runs_dir.glob("*/added"))]
+    return [RunFolder(runs_dir / name) for name in files_in_folders(runs_dir, "added")]
+
+
+def find_run(runs_dir: Path, name: str) -> RunFolder | None:
+    """The folder with this `RunFolder.name`. The name is only compared, so it cannot lead elsewhere."""
+    entries = _entries(runs_dir)
+    found = name if name in entries else next((entry for entry in entries if readable(entry) == name), None)
+    return RunFolder(runs_dir / found) if found else None
+
+
+def files_in_folders(runs_dir: Path, file_name: str) -> dict[str, os.stat_result]:
+    """Each folder that holds `file_name`, by name, with that file's status."""
+    found = {}
+    for entry in sorted(_entries(runs_dir)):
+        with suppress(OSError):  # not there, not a folder, not ours to read, or deleted just now
+            found[entry] = os.stat(f"{runs_dir}/{entry}/{file_name}")  # noqa: PTH116 (a Path costs more)
+    return found
+
+
+def _entries(runs_dir: Path) -> list[str]:
+    return os.listdir(runs_dir) if runs_dir.is_dir() else []  # noqa: PTH208 (as above)
 
 
 def unused_run_folder(runs_dir: Path, preset: str) -> RunFolder:

@@ -1,4 +1,4 @@
-"""The process that `BackgroundTrainer` starts. Its arguments are a run folder and its parent's id."""
+"""The process that `BackgroundTrainer` starts, given a run folder, its parent's id and a device."""
 
 import sys
 from pathlib import Path
@@ -26,7 +26,8 @@ def main() -> None:
     tune_process()
     with stop_signals() as signalled:
         try:
-            train(folder, Team(choose_device()), should_stop=lambda: signalled.is_set() or has_ended(parent))
+            team = Team(choose_device(*sys.argv[3:]))
+            train(folder, team, should_stop=lambda: signalled.is_set() or has_ended(parent))
         except CapsNetError as error:
             sys.exit(str(error))
 

@@ -2,17 +2,19 @@
 
 import threading
 from collections.abc import Hashable, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from capsnet import checkpoint
 from capsnet.config import CapsNetConfig
 from capsnet.data.digits import Digits
-from capsnet.errors import CapsNetError
+from capsnet.errors import CapsNetError, readable
 from capsnet.model import CapsNet
 from capsnet.training.held_out import testing_set
-from capsnet.training.run_folder import RunFolder
+from capsnet.training.run_folder import RunFolder, files_in_folders, find_run
 from explorer.core.caches import forget, keeping_two_at_least, per_model
 
 DEFAULT_MODEL = "classroom"
@@ -51,7 +53,7 @@ def decoder_weights(model: LoadedModel) -> bytes:
 
 
 def run_id(folder: RunFolder) -> str:
-    return RUN_PREFIX + folder.path.name
+    return RUN_PREFIX + folder.name
 
 
 class Models:
@@ -62,13 +64,28 @@ class Models:
         self._lock = threading.Lock()
 
     def files(self) -> dict[str, Path]:
-        """Each model's id and file. An id is only ever looked up here, so it cannot name another path."""
-        runs = sorted(filter(checkpoint.can_be_explored, self.runs_dir.glob(f"*/{checkpoint.MODEL_FILE}")))
-        return self._shipped | {run_id(RunFolder(path.parent)): path for path in runs}
+        """Each model's id and file."""
+        files = dict(self._shipped)
+        for entry, status in files_in_folders(self.runs_dir, checkpoint.MODEL_FILE).items():
+            if path := _explorable_file(self.runs_dir, entry, status.st_mtime_ns, status.st_size):
+                files[RUN_PREFIX + readable(entry)] = path
+        return files
+
+    def folder(self, model_id: str) -> RunFolder | None:
+        """The folder that a run's id names. An id is only ever looked up, so it cannot name another path."""
+        is_run = model_id.startswith(RUN_PREFIX)
+        return find_run(self.runs_dir, model_id.removeprefix(RUN_PREFIX)) if is_run else None
+
+    def file(self, model_id: str) -> Path | None:
+        """As `files().get(model_id)`, without looking at the other runs."""
+        if folder := self.folder(model_id):
+            with suppress(OSError):
+                return _explorable_file(self.runs_dir, folder.path.name, *_version(folder.model_file))
+        return self._shipped.get(model_id)
 
     def get(self, model_id: str) -> LoadedModel:
         """The model as its file now stands."""
-        path = self.files().get(model_id)
+        path = self.file(model_id)
         if path is None:
             raise CapsNetError(f"There is no model called “{model_id[:60]}” here.")
         version = _version(path)
@@ -93,12 +110,20 @@ class Models:
         return None
 
     def has_newer(self, model: LoadedModel) -> bool:
-        path = self.files().get(model.id)
+        path = self.file(model.id)
         return path is not None and _version(path) != model.file_version
 
     def _forget_removed(self) -> None:
         for key in [key for key in self._loaded if not key.path.exists()]:
             forget(self._loaded.pop(key))
+
+
+@lru_cache(maxsize=2**16)  # each view asks about every run in turn, so all must fit; an entry is only a path
+def _explorable_file(runs_dir: Path, entry: str, *file_version: int) -> Path | None:
+    path = runs_dir / entry / checkpoint.MODEL_FILE
+    with suppress(OSError):  # deleted just now
+        return path if checkpoint.can_be_explored(path) else None
+    return None
 
 
 def _version(path: Path) -> tuple[int, int]:

@@ -11,11 +11,10 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
 from capsnet.errors import CapsNetError
-from capsnet.training.run_folder import RunFolder
 from explorer import lesson
 from explorer.core.context import Context, Json, Services
 from explorer.core.measurements import Pending
-from explorer.core.models import DEFAULT_MODEL, RUN_PREFIX, LoadedModel, decoder_weights
+from explorer.core.models import DEFAULT_MODEL, LoadedModel, decoder_weights
 from explorer.core.scene import Scene, explain_garbled
 from explorer.server import added_models, exports, own_digits
 from explorer.server.assets import FOREVER, SharedBytes
@@ -122,8 +121,7 @@ def _model_to_show(services: Services, query: Mapping[str, str]) -> LoadedModel:
     """
     model_id = query.get("model") or DEFAULT_MODEL
     held = services.models.remembered(model_id, query.get("weights", ""))
-    if held and model_id.startswith(RUN_PREFIX):
-        folder = RunFolder(services.models.runs_dir / model_id.removeprefix(RUN_PREFIX))
-        if folder.path.is_dir() and services.trainer.status(folder).state == "running":
-            return held
+    folder = services.models.folder(model_id) if held else None
+    if held and folder and services.trainer.status(folder).state == "running":
+        return held
     return services.models.get(model_id)

@@ -48,7 +48,7 @@ def runs(context: Context) -> Json:
     runs_dir = context.services.trainer.runs_dir
     own = [_describe_run(context.services, folder) for folder in list_runs(runs_dir)]
     added = [
-        {"id": run_id(folder), "name": folder.path.name, "hasModel": True, "state": "added", "version": 0}
+        {"id": run_id(folder), "name": folder.name, "hasModel": True, "state": "added", "version": 0}
         for folder in list_added(runs_dir)
     ]
     return {"runs": [*own, *added, *map(_describe_shipped, checkpoint.shipped_names())]}
@@ -104,9 +104,9 @@ def delete(services: Services, body: Json) -> Json:
 
 
 def _find_run(services: Services, wanted: object) -> RunFolder:
-    for folder in [*list_runs(services.trainer.runs_dir), *list_added(services.trainer.runs_dir)]:
-        if run_id(folder) == wanted:
-            return folder
+    folder = services.models.folder(str(wanted))
+    if folder and (folder.plan_file.exists() or folder.added_marker.exists()):
+        return folder
     raise CapsNetError("That run is not in the runs folder.")
 
 
@@ -140,7 +140,7 @@ def _describe_plan(plan: Plan) -> Json:
 
 
 def _describe_run(services: Services, folder: RunFolder) -> Json:
-    described = {"id": run_id(folder), "name": folder.path.name, "hasModel": folder.model_file.exists()}
+    described = {"id": run_id(folder), "name": folder.name, "hasModel": folder.model_file.exists()}
     try:
         plan = folder.plan()
     except CapsNetError as error:
