@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 
 from capsnet.data.digits import SIZE, Digits, Splits
-from capsnet.data.picture_folder import fitted
+from capsnet.data.framing import fitted
 from capsnet.errors import CapsNetError
 
 PARTS = [(split, kind) for split in ("train", "t10k") for kind in ("images", "labels")]
@@ -58,12 +57,18 @@ def read_folder(folder: Path) -> Splits:
                 f"but {files[split, 'labels'].name} holds {len(labels):,} labels."
             )
         if images.shape[1:] != (SIZE, SIZE):
-            images = np.stack([fitted(Image.fromarray(image), 0) for image in images])
+            images = np.stack([fitted(image, 0) for image in images])
         splits.append(Digits(torch.tensor(images), torch.tensor(np.searchsorted(values, labels))))
     return Splits(splits[0], splits[1], _class_names(folder / NAMES_FILE, values))
 
 
-def read_file(path: Path, dimensions: int) -> NDArray[np.uint8]:
+def is_emnist(path: Path) -> bool:
+    """EMNIST's files hold each image transposed, and only their names tell."""
+    return bool(re.search(r"(?<![a-z])emnist", path.name, re.IGNORECASE))
+
+
+def read_file(path: Path, dimensions: int, most: int = MOST_BYTES) -> NDArray[np.uint8]:
+    """The first `most` of its images or labels."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             magic, *shape = struct.unpack(f">{1 + dimensions}I", file.read(4 + 4 * dimensions))
@@ -72,6 +77,7 @@ def read_file(path: Path, dimensions: int) -> NDArray[np.uint8]:
                 raise CapsNetError(f"{path} is not an IDX file of {kind}, a byte each: fetch it again.")
             if math.prod(shape) > MOST_BYTES:
                 raise CapsNetError(f"{path} holds more than the limit of {MOST_BYTES:,} pixels.")
+            shape[0] = min(shape[0], most)
             return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape)
     except (EOFError, ValueError, gzip.BadGzipFile, struct.error, zlib.error) as error:
         raise CapsNetError(f"{path} is cut short or damaged: fetch it again.") from error

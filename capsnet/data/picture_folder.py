@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
 
-from capsnet.data.digits import SIZE, Digits, Splits
+from capsnet.data.digits import Digits, Splits
+from capsnet.data.framing import framed
 from capsnet.data.picture_files import grey_pixels, read_picture
 from capsnet.errors import CapsNetError
 
@@ -33,13 +33,6 @@ def read(folder: Path) -> Splits:
         raise CapsNetError(f"The class “{min(strangers)}” is in {test}, but has no folder in {train}.")
     names = tuple(training)
     return Splits(_decoded(training, names), _decoded(testing, names), names)
-
-
-def fitted(grey: Image.Image, background: int) -> NDArray[np.uint8]:
-    """Scaled to fit the 28×28 frame, and centred in it."""
-    scaled = (max(1, round(side * SIZE / max(grey.size))) for side in grey.size)
-    small = grey.resize((next(scaled), next(scaled)), Image.Resampling.LANCZOS)
-    return np.asarray(ImageOps.pad(small, (SIZE, SIZE), color=background))
 
 
 def _visible(folder: Path) -> list[Path]:
@@ -94,7 +87,4 @@ def _bright_on_dark(path: Path) -> NDArray[np.uint8]:
         grey = grey_pixels(read_picture(path))
     except CapsNetError as error:
         raise CapsNetError(f"Mend or remove {path}. {error}") from error
-    background = int(np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])))
-    if background > 127 and background >= grey.mean():
-        grey, background = 255 - grey, 255 - background
-    return fitted(Image.fromarray(grey), background)
+    return framed(grey)

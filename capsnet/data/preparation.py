@@ -1,0 +1,73 @@
+"""How a picture becomes a model's input. A model has one way, which training, `predict` and the app share."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from capsnet.checkpoint import ModelInfo
+from capsnet.data import framing, idx
+from capsnet.data.digits import SIZE
+from capsnet.data.drawing import INK_THRESHOLD, normalise_drawing
+from capsnet.data.framing import Method, Pixels
+from capsnet.data.handwriting import digit_in
+from capsnet.data.picture_files import grey_pixels
+from capsnet.errors import CapsNetError
+
+MNIST_FINGERPRINT = "67c59b6ddf53672a"  # of its four IDX files, read as a folder
+
+
+@dataclass(frozen=True)
+class Preparation:
+    method: Method = "digit"
+    side: int = SIZE  # of the result: MNIST's, or else the model's whole frame
+    # These two are for runs that learnt IDX files just as they were stored.
+    transposed: bool = False
+    inverts: bool = True
+
+    @property
+    def finds_digits(self) -> bool:
+        return self.method == "digit"
+
+    def prepare(self, page: Image.Image) -> Pixels:
+        """The input for a picture from `open_page`."""
+        return self.oriented(digit_in(page) if self.finds_digits else self._whole(grey_pixels(page)))
+
+    def prepare_drawing(self, ink: Pixels) -> Pixels:
+        """The input for bright ink on black."""
+        if self.finds_digits:
+            return self.oriented(normalise_drawing(ink))
+        if ink.max(initial=0) <= INK_THRESHOLD:
+            raise CapsNetError("The drawing is empty: draw something first.")
+        return self.oriented(self._whole(ink))
+
+    def oriented(self, upright: Pixels) -> Pixels:
+        """Pictures (…×H×W) the way round that the model learnt them."""
+        return np.ascontiguousarray(upright.swapaxes(-1, -2)) if self.transposed else upright
+
+    def _whole(self, grey: Pixels) -> Pixels:
+        return framing.framed(grey, self.side) if self.inverts else framing.fitted(grey, 0, self.side)
+
+
+def preparation_of(info: ModelInfo) -> Preparation:
+    """What the checkpoint records; or, if it records none, what follows from its data."""
+    recipe = info.recipe
+    if method := recipe.get("preparation"):
+        return Preparation(method, recipe.get("picture_size", SIZE))
+    if recipe.get("data_dir") and recipe.get("data_fingerprint") != MNIST_FINGERPRINT:
+        return _unrecorded(recipe["data_dir"])
+    return Preparation("digit" if recipe.get("data_dir") or info.dataset == "mnist" else "whole")
+
+
+@lru_cache(maxsize=16)
+def _unrecorded(data_dir: str) -> Preparation:
+    """Such a run took pictures whole, and IDX files as they were: its folder, if still there, tells which."""
+    with suppress(CapsNetError, OSError):
+        if path := idx.files_in(Path(data_dir)).get(("train", "images")):
+            images = idx.read_file(path, 3, most=framing.SAMPLE)
+            inverts = not framing.have_light_backgrounds(images)
+            return Preparation(framing.method_for(images), SIZE, idx.is_emnist(path), inverts)
+    return Preparation("whole")
