@@ -1,15 +1,21 @@
 """Everything that a forward pass computed, as read-only arrays."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
 Array = NDArray[np.float32]
+READINGS_PRINTED = 8
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Trace:
     """The shapes are one image's, as in `trace[n]`. `model.trace` puts a batch axis before each.
 
@@ -46,3 +52,42 @@ class Trace:
     def lengths(self) -> Array:
         """‖v_j‖ after each pass: R×J."""
         return np.linalg.norm(self.v, axis=-1)
+
+    def __repr__(self) -> str:
+        *batch, passes, primaries, classes = self.c.shape
+        images = f"{batch[0]:,} images" if batch and batch != [1] else "1 image"
+        lines = [
+            f"Trace of {images}: {primaries:,} primary capsules, {classes} classes, "
+            f"{passes} iteration{'s' * (passes != 1)}"
+        ]
+        if self.c.size:
+            final = self.lengths[..., -1, :].reshape(-1, classes)
+            longest = [f"{row.argmax()} ({row.max():.2f})" for row in final[:READINGS_PRINTED]]
+            c = self.c[..., -1, :, :]
+            lines += [
+                f"longest capsule: {', '.join(longest + ['…'] * (len(final) > READINGS_PRINTED))}",
+                f"last couplings: {c.min():.3f} to {c.max():.3f}",
+            ]
+        shapes = [f"{name} {'×'.join(map(str, array.shape))}" for name, array in self.arrays().items()]
+        lines += [", ".join(shapes[:4]), ", ".join(shapes[4:])]
+        return "\n  ".join([*lines, "figures: plot_couplings(), plot_lengths(), plot_votes()"])
+
+    # Each figure is of one image: a batch's first. Plotly is imported only when one is asked for.
+
+    def plot_couplings(self, *, class_names: Sequence[str] | None = None) -> "Figure":
+        """Every c_ij as a heatmap, with a slider for the iteration."""
+        from capsnet import plots
+
+        return plots.couplings(self, class_names)
+
+    def plot_lengths(self, *, class_names: Sequence[str] | None = None) -> "Figure":
+        """‖v_j‖ against the iteration, a line for each class."""
+        from capsnet import plots
+
+        return plots.lengths(self, class_names)
+
+    def plot_votes(self, capsule: int | None = None, *, class_names: Sequence[str] | None = None) -> "Figure":
+        """The votes for one digit capsule, by default the longest, and their sum; with a slider."""
+        from capsnet import plots
+
+        return plots.votes(self, capsule, class_names)

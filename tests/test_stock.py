@@ -23,7 +23,7 @@ from capsnet.fast import choose_engine
 from capsnet.fast.gpu import MixedPrecisionCapsNet
 from capsnet.stock import departure
 from capsnet.training.recipe import Recipe
-from capsnet.training.step import measure
+from capsnet.training.step import make_optimiser, measure, train_step
 
 CONFIG = CapsNetConfig(channels=4, primary_types=2, decoder_hidden=(8,))
 DIGITS = capsnet.mnist("test")[:8]
@@ -150,6 +150,22 @@ def test_a_forward_that_changes_nothing_can_be_traced(model):
     expected = model.trace(DIGITS.images, 5).v
     model.__class__ = Logged
     assert np.array_equal(model.trace(DIGITS.images, 5).v, expected)
+
+
+@pytest.mark.parametrize("kind", [Rolled, LoudVotes])
+@pytest.mark.parametrize("optimiser", ["adam", "muon"])
+def test_training_follows_a_subclass(model, kind, optimiser):
+    recipe = Recipe(optimiser=optimiser)
+
+    def trained(kind, engine):
+        copied = copy.deepcopy(model)
+        copied.__class__ = kind
+        stepper = make_optimiser(copied, recipe, engine)
+        train_step(capsnet.accelerate(copied, engine), stepper, DIGITS.images, DIGITS.labels, recipe)
+        return copied.W
+
+    assert torch.equal(trained(kind, "fast"), trained(kind, "plain"))
+    assert not torch.allclose(trained(kind, "fast"), trained(CapsNet, "fast"), rtol=0, atol=1e-5)
 
 
 def test_a_backward_hook_is_run_in_training(model):
