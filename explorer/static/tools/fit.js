@@ -1,5 +1,6 @@
 /**
- * Scaling the open view to the room that is left for it: down beneath a lesson's text, up on a projector.
+ * Scaling the open view to the room that is left for it: down beneath a lesson's text or in a small window,
+ * up on a projector.
  * A transform keeps the view's layout, and every share that is taken of a bounding box.
  */
 
@@ -7,10 +8,12 @@ import { clamp } from "../lib/format.js";
 
 /** Layouts to try, the usual one first. A narrower one, scaled up, has larger type unless it wraps. */
 const WIDTHS = [1240, 1205, 1170, 1135, 1100];
+const USUAL_WINDOW = 1280; // which has room for the usual layout
+const REFLOWING_WINDOW = 1000; // up to this width, the views' own style sheets rearrange them
 const PHONE_WIDTH = 700; // below this, the page scrolls instead
 const SMALLEST = 0.7; // of the scale that fills the width; a view too tall for that scrolls as well
 const GAP_BELOW = 6;
-const UNSCALED = { width: "", transform: "", marginBottom: "" };
+const UNSCALED = { width: "", transform: "", marginInline: "", marginBottom: "" };
 
 const sizes = new ResizeObserver(refit);
 let frame = 0;
@@ -24,17 +27,25 @@ function styleFor(panel) {
   const isProjected = document.documentElement.hasAttribute("data-projector");
   const hasLesson = document.documentElement.hasAttribute("data-lesson");
   const across = panel.parentElement.clientWidth;
-  if (!(isProjected || hasLesson) || across < PHONE_WIDTH) return UNSCALED;
-  const down = innerHeight - (panel.getBoundingClientRect().top + scrollY) - GAP_BELOW;
-  const layouts = (isProjected ? WIDTHS : WIDTHS.slice(0, 1)).map((wanted) => {
-    const width = Math.min(wanted, across);
+  const fitsHeight = isProjected || hasLesson;
+  const reflows = innerWidth <= REFLOWING_WINDOW;
+  if (fitsHeight ? across < PHONE_WIDTH : reflows || innerWidth >= USUAL_WINDOW) return UNSCALED;
+  const down = fitsHeight
+    ? innerHeight - (panel.getBoundingClientRect().top + scrollY) - GAP_BELOW
+    : Infinity;
+  const layouts = (reflows ? [across] : isProjected ? WIDTHS : WIDTHS.slice(0, 1)).map((width) => {
     panel.style.width = `${width}px`;
-    const [height, largest] = [panel.offsetHeight, isProjected ? across / width : 1];
+    const [height, largest] = [panel.offsetHeight, across / width];
     const scale = Math.floor(1000 * clamp(down / height, SMALLEST * largest, largest)) / 1000;
     return { width, height, scale, merit: Math.min(largest, down / height) };
   });
   const { width, height, scale } = layouts.reduce((best, each) => (each.merit > best.merit ? each : best));
-  return { width: `${width}px`, transform: `scale(${scale})`, marginBottom: `${(scale - 1) * height}px` };
+  return {
+    width: `${width}px`,
+    transform: `scale(${scale})`,
+    marginInline: `${(across - width) / 2}px`,
+    marginBottom: `${(scale - 1) * height}px`,
+  };
 }
 
 function fit() {
