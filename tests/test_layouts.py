@@ -8,6 +8,7 @@ from torch.nn.functional import pad
 
 import capsnet
 from capsnet import CapsNetError
+from capsnet.analysis import equivariance
 from capsnet.analysis.evaluation import Evaluation
 from capsnet.data.affine import Warp, affnist_style, warped
 from capsnet.data.affnist import read_affnist
@@ -125,3 +126,12 @@ def test_ever_fewer_images_are_warped_during_the_fade(digits, fade, counts):
     )
     changed = [(plain.at(step).images != bent.at(step).images).flatten(1).any(dim=1) for step in (0, 5, 9)]
     assert [int(images.sum()) for images in changed] == counts
+
+
+def test_both_public_warps_give_one_picture_and_keep_their_own_sense_of_turning(digits):
+    clockwise = equivariance.Warp(turn=25, across=2, down=-1, scale=1.2, shear=0.3)
+    anticlockwise = Warp(1.2, 1.2, shear=0.3, rotation=-25, right=2, down=-1)
+    assert anticlockwise.as_warps(1) == [clockwise]
+    expected = equivariance.warp_image(digits.images[0, 0].numpy(), [clockwise])
+    for warp in (clockwise, anticlockwise):
+        np.testing.assert_allclose(warped(digits[:1], warp, 28).images[:, 0], expected, atol=0.51 / 255)

@@ -1,15 +1,14 @@
 """What a digit capsule does as its input is turned, shifted, scaled and sheared."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.functional import affine_grid, grid_sample
 
-from capsnet.errors import require_choice, require_range
+from capsnet.data.warps import Warp, warp_each
+from capsnet.errors import require_choice
 from capsnet.fast import accelerate
 from capsnet.model import CapsNet
 from capsnet.trace import Array
@@ -25,28 +24,6 @@ SWEEPS = {
     "scale": np.linspace(0.4, 1.6, 49).round(3),
     "shear": np.linspace(-1.2, 1.2, 49).round(3),
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Warp:
-    """An image is sheared, scaled and turned about its centre, and then shifted."""
-
-    turn: float = 0  # degrees clockwise
-    across: float = 0  # pixels to the right
-    down: float = 0  # pixels
-    scale: float = 1
-    shear: float = 0  # pixels to the right for each pixel above the centre
-
-    def __post_init__(self) -> None:
-        for name in ("turn", "across", "down", "shear"):
-            require_range(f"A warp's {name}", getattr(self, name), -1000, 1000)
-        require_range("A warp's scale", self.scale, 0.01, 100)
-
-    def matrix(self) -> NDArray[np.float64]:
-        """3×3: where a point goes, in pixels from the centre with y down."""
-        cos, sin = math.cos(math.radians(self.turn)), math.sin(math.radians(self.turn))
-        placed = np.array([[cos, -sin, self.across], [sin, cos, self.down], [0, 0, 1]])
-        return placed @ np.array([[self.scale, -self.scale * self.shear, 0], [0, self.scale, 0], [0, 0, 1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +78,7 @@ class Sweep(Response):
 
 def warp_image(image: Array, warps: Sequence[Warp]) -> Array:
     """A square image under each warp (N×H×W), sampled bilinearly. Ink that leaves the frame is lost."""
-    backwards = np.linalg.inv([warp.matrix() for warp in warps])[:, :2]
-    backwards[..., 2] /= len(image) / 2  # the grid runs from −1 to 1
-    images = torch.tensor(image, dtype=torch.float32).expand(len(warps), 1, -1, -1)
-    grid = affine_grid(torch.tensor(backwards, dtype=torch.float32), list(images.shape), align_corners=False)
-    return grid_sample(images, grid, align_corners=False)[:, 0].numpy()
+    return warp_each(torch.tensor(image).expand(len(warps), -1, -1), warps).numpy()
 
 
 @torch.no_grad()

@@ -10,7 +10,7 @@ import numpy as np
 from capsnet.analysis.evaluation import evaluate
 from capsnet.checkpoint import load_classifier
 from capsnet.data import affine
-from capsnet.data.affine import Warp, affnist_style, warped
+from capsnet.data.affine import AffnistTerms, affnist_style, warped
 from capsnet.data.digits import mnist
 from capsnet.data.layouts import fixed_set
 from capsnet.devices import choose_device
@@ -72,5 +72,5 @@ def _sweep(network: Network, name: str) -> list[float]:
     """Accuracy on centred digits under one transformation alone."""
     changed = ("width", "height") if name == "scale" else (name,)
     digits = mnist("test")[:SWEPT_DIGITS]
-    warps = [Warp(**dict.fromkeys(changed, float(value))) for value in SWEEPS[name]]
+    warps = [AffnistTerms(**dict.fromkeys(changed, float(value))) for value in SWEEPS[name]]
     return [evaluate(network, warped(digits, warp)).accuracy for warp in warps]

@@ -1,6 +1,5 @@
 """Concepts: six demonstrations for the start of a lecture, one on screen at a time."""
 
-from dataclasses import asdict
 from functools import cache
 
 import numpy as np
@@ -20,7 +19,7 @@ STAGES = ("conv1", "image", "primary", "digit", "mask", "decoder")  # the first 
 
 NOTES = r"""
 **Why not pooling.** A max-pooling network passes on only the strongest response in each window, so it knows
-that a feature is there, but only roughly where (Section 2 of the paper). The map is one of this model's own;
+that a feature is there, but only roughly where (Section 1 of the paper). The map is one of this model's own;
 the pooling is for comparison, as the model does none.
 
 **Fragments.** An autoencoder in which each capsule learns one fragment and outputs its x, y and intensity.
@@ -113,7 +112,7 @@ def activations(context: Context) -> Array:
 
 def _equivariance(context: Context) -> Json:
     sweeps = {name: values.tolist() for name, values in equivariance.SWEEPS.items()}
-    return {"sweeps": sweeps, "neutral": asdict(equivariance.Warp())}
+    return {"sweeps": sweeps, "neutral": {name: getattr(equivariance.Warp(), name) for name in sweeps}}
 
 
 def _warp(context: Context) -> equivariance.Warp:

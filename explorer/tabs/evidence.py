@@ -9,7 +9,7 @@ import torch
 
 from capsnet.analysis.evaluation import evaluate
 from capsnet.checkpoint import ModelInfo, load_any
-from capsnet.data.affine import FRAME, Warp, warped
+from capsnet.data.affine import FRAME, AffnistTerms, warped
 from capsnet.data.digits import Digits, mnist
 from capsnet.data.layouts import centred
 from capsnet.errors import CapsNetError
@@ -141,7 +141,8 @@ def answers(context: Context) -> Json:
     """What both networks make of the warped digit: capsule lengths, and the CNN's probabilities."""
     scene = context.scene
     moves = {name: scene[f"affine_{name}"] for name in ("rotation", "shear", "right", "down")}
-    digit = warped(_digit_to_warp(context)[0], Warp(scene["affine_scale"], scene["affine_scale"], **moves))
+    scale = scene["affine_scale"]
+    digit = warped(_digit_to_warp(context)[0], AffnistTerms(scale, scale, **moves))
     found = {}
     for variant in figures.NETWORKS:
         network, info = _network(variant, context.services.models.runs_dir)
