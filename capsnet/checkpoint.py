@@ -24,6 +24,7 @@ FORMAT = "capsnet-checkpoint"
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"  # a run folder's checkpoint
 DATA_SETTINGS = ("layout", "dataset", "data_dir", "data_fingerprint", "training_count")  # of a recipe
+DATA_SETTINGS += ("preparation", "picture_size")
 KINDS = {
     "capsnet": "a capsule network (for capsnet.load)",
     "cnn": "a CNN (for capsnet.load_classifier)",

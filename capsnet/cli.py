@@ -14,9 +14,10 @@ from capsnet.analysis.evaluation import evaluate as evaluate_model
 from capsnet.checkpoint import load_any, load_with_info
 from capsnet.data.datasets import CLASS_NAMES
 from capsnet.data.digits import Digits
+from capsnet.data.framing import Method
 from capsnet.data.layouts import Layout
 from capsnet.devices import choose_device
-from capsnet.errors import CapsNetError, require_range
+from capsnet.errors import CapsNetError, readable, require_range
 from capsnet.experiments.runs import Interrupted
 from capsnet.fast import Engine, tune_process
 from capsnet.figures import write_figures
@@ -45,7 +46,7 @@ EngineOption = Annotated[Engine, Option(help="plain is the readable reference; f
 Index = Annotated[int, Option(help="Which test digit, from 0.")]
 DatasetOption = Annotated[str | None, Option(help=f"{', '.join(CLASS_NAMES)}.")]
 DataDir = Annotated[
-    Path | None, Option(help="A folder of IDX files, or of pictures in one subfolder for each class.")
+    Path | None, Option(help="Pictures in one subfolder for each class, IDX files, a CSV or an .npz file.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -84,9 +85,14 @@ def train(
     ] = None,
     dataset: DatasetOption = None,
     data_dir: DataDir = None,
+    preparation: Annotated[
+        Method | None, Option(help="Find the digit in each picture, or scale the whole of it.")
+    ] = None,
     examples: Annotated[int | None, Option(help="Train on only this many examples.")] = None,
     layout: Annotated[Layout | None, Option(help="Where digits lie in a frame larger than 28×28.")] = None,
-    image_size: Annotated[int | None, Option(help="The side of that frame.")] = None,
+    image_size: Annotated[
+        int | None, Option(help="The side of that frame. Larger pictures are scaled to fill it.")
+    ] = None,
     decoder_input: Annotated[
         Literal["masked", "chosen", "none"] | None,
         Option(help="What the decoder takes; none for no decoder."),
@@ -126,8 +132,11 @@ def evaluate(
     examples = scoring.examples_for(
         info, dataset=dataset, data_dir=data_dir, affnist=affnist, warp=affnist_style
     )
-    found = evaluate_model(network.to(choose_device(device)), examples, engine=engine)
-    print(json.dumps(scoring.scores_of(found, info)) if as_json else scoring.in_words(found, info))
+    for note in examples.notes:
+        print(readable(note), file=sys.stderr)
+    found = evaluate_model(network.to(choose_device(device)), examples.digits, engine=engine)
+    scores = scoring.scores_of(found, info, examples.unread)
+    print(json.dumps(scores) if as_json else scoring.in_words(found, info, examples.unread))
 
 
 app.command()(predict)

@@ -1,55 +1,168 @@
 """A model's scores: what `capsnet evaluate` does."""
 
-from dataclasses import asdict, replace
+import re
 from pathlib import Path
+from typing import NamedTuple
+
+import torch
 
 from capsnet.analysis.evaluation import Evaluation
 from capsnet.checkpoint import ModelInfo
+from capsnet.data import arrays
 from capsnet.data.affine import FRAME, affnist_style
 from capsnet.data.affnist import read_affnist
-from capsnet.data.digits import Digits
-from capsnet.errors import CapsNetError
+from capsnet.data.arrays import Arrays, Labelled
+from capsnet.data.datasets import CLASS_NAMES, FOLDER, open_dataset
+from capsnet.data.digits import SIZE, Digits
+from capsnet.data.layouts import TEST_PAIRS, fixed_set
+from capsnet.data.picture_folder import Pictures
+from capsnet.data.preparation import Preparation, preparation_of
+from capsnet.data.sources import read_source
+from capsnet.errors import CapsNetError, require_choice
 from capsnet.networks import has_decoder
 from capsnet.training.held_out import dataset_of, recipe_of, testing_set
-from capsnet.training.plan import data_settings
 
 Scores = dict[str, float | None]
+NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+class Examples(NamedTuple):
+    digits: Digits
+    notes: tuple[str, ...] = ()  # what the user should know was done to them
+    unread: int = 0  # further pictures, for which `predict` has no answer: they count as mistakes
 
 
 def examples_for(
     info: ModelInfo, *, dataset: str | None, data_dir: Path | None, affnist: Path | None, warp: bool
-) -> Digits:
+) -> Examples:
     """The model's own test set, unless another is named."""
+    size, recipe = info.config.image_size, recipe_of(info)
     if affnist and (warp or dataset or data_dir):
         raise CapsNetError("--affnist names the whole test set: leave the other choices of data out.")
-    if dataset or data_dir:
-        settings = data_settings(dataset, data_dir)
-        del settings["classes"]
-        info = replace(info, recipe=asdict(replace(recipe_of(info), holdout=0, stop_at=None, **settings)))
-    if (affnist or warp) and info.config.image_size != FRAME:
-        size = info.config.image_size
+    if (affnist or warp) and size != FRAME:
         raise CapsNetError(
             f"affNIST's images are {FRAME}×{FRAME}, and this model takes {size}×{size}: try affine-capsnet."
         )
+    if warp and recipe.picture_size != SIZE:
+        raise CapsNetError(
+            f"--affnist-style moves pictures of {SIZE}×{SIZE}, and this model's fill its frame."
+        )
     if affnist:
-        return read_affnist(affnist)
+        return Examples(read_affnist(affnist))
+    if not (dataset or data_dir):
+        if warp:
+            return Examples(affnist_style(dataset_of(recipe, download=True).split("test")))
+        return Examples(testing_set(info, download=True))
+    source = _source(dataset, data_dir)
+    found = _other_examples(info, source, CLASS_NAMES.get(dataset or FOLDER))
     if warp:
-        return affnist_style(dataset_of(recipe_of(info), download=True).split("test"))
-    return testing_set(info, download=True)
+        return found._replace(digits=affnist_style(found.digits))
+    if recipe.layout == "pairs" and len(found.digits.labels.unique()) < 2:
+        raise CapsNetError("This model reads pairs, which need pictures of two classes or more.")
+    is_as_predicted = isinstance(source, Pictures) and recipe.layout != "pairs"
+    layout = "centred" if is_as_predicted else recipe.layout
+    laid_out = fixed_set(found.digits, layout, size, TEST_PAIRS)
+    return Examples(laid_out, found.notes, 0 if layout == "pairs" else found.unread)
 
 
-def scores_of(found: Evaluation, info: ModelInfo) -> Scores:
+def scores_of(found: Evaluation, info: ModelInfo, unread: int = 0) -> Scores:
     mse = found.reconstruction_mse if has_decoder(info.config) else None
-    scores: Scores = {"accuracy": found.accuracy, "count": len(found.labels), "reconstruction_mse": mse}
+    count = len(found.labels) + unread
+    accuracy = (count - unread - len(found.select(mistakes=True))) / count if unread else found.accuracy
+    scores: Scores = {"accuracy": accuracy, "count": count, "reconstruction_mse": mse}
     if found.labels.ndim == 2:
         scores |= {"digits_missed": round(1 - found.accuracy, 9), "pairs_wrong": found.images_wrong}
-    return scores
+    return scores | ({"unread": unread} if unread else {})
 
 
-def in_words(found: Evaluation, info: ModelInfo) -> str:
-    count = len(found.labels)
+def in_words(found: Evaluation, info: ModelInfo, unread: int = 0) -> str:
+    count, mistakes = len(found.labels) + unread, len(found.select(mistakes=True)) + unread
     mse = f", pixel MSE {found.reconstruction_mse:.4f}" if has_decoder(info.config) else ""
     if found.labels.ndim == 2:
         wrong = f"{found.images_wrong:.2%} of {count:,} pairs not wholly right"
         return f"{1 - found.accuracy:.2%} of digits missed, {wrong}{mse}"
-    return f"Accuracy {found.accuracy:.2%} ({len(found.select(mistakes=True))} mistakes in {count:,}){mse}"
+    return f"Accuracy {1 - mistakes / count:.2%} ({mistakes} mistakes in {count:,}){mse}"
+
+
+def _source(dataset: str | None, data_dir: Path | None) -> Arrays | Pictures:
+    if data_dir:
+        require_choice("The data set", dataset or FOLDER, (*CLASS_NAMES, FOLDER))
+        return read_source(data_dir.expanduser().resolve(), dataset)
+    test = open_dataset(str(dataset), download=True).split("test")
+    part = Labelled(test.pixels.numpy(), test.labels.numpy(), Path(str(dataset)))
+    return Arrays(None, part, part)
+
+
+def _other_examples(info: ModelInfo, source: Arrays | Pictures, names: tuple[str, ...] | None) -> Examples:
+    """Its test set, or all of it if it has none: as the model takes it, and with the model's labels."""
+    if names is None or len(names) != len(source.class_names):
+        names = source.class_names
+    classes, notes = _matched(names, info.class_names)
+    if isinstance(source, Pictures):
+        found = _pictures(source, preparation_of(info))
+    else:
+        found = _arrays(source, preparation_of(info))
+    if not source.test:
+        notes += ("The data has no test set, so all of it is scored.",)
+        trained_on = info.recipe.get("data_dir")
+        if trained_on and Path(trained_on) in _places(source):
+            notes += ("This model was trained on most of it: leave --data-dir out to score only the rest.",)
+    digits = Digits(found.digits.pixels, torch.tensor(classes)[found.digits.labels])
+    return Examples(digits, notes + found.notes, found.unread)
+
+
+def _places(source: Arrays | Pictures) -> list[Path | None]:
+    """What --data-dir may have been, to lead to it."""
+    if isinstance(source, Pictures):
+        return [source.folder, source.folder.parent]
+    return [source.train.path, source.folder]
+
+
+def _pictures(source: Pictures, preparation: Preparation) -> Examples:
+    digits, unread, had_colour = source.decoded(source.test or source.train, preparation)
+    if not len(digits):
+        raise CapsNetError(f"No digit was found in any picture in {source.folder}.")
+    notes = [f"No digit was found in {path}, which counts as a mistake." for path in unread[:10]]
+    if unread[10:]:
+        notes.append(f"The same goes for {len(unread) - 10:,} more.")
+    return Examples(digits, (*notes, arrays.GREY) if had_colour else tuple(notes), len(unread))
+
+
+def _arrays(source: Arrays, preparation: Preparation) -> Examples:
+    part = source.test or source.train
+    digits, notes = source.taken(part, preparation.side, inverts=preparation.inverts)
+    pixels = torch.from_numpy(preparation.oriented(digits.pixels.numpy()))
+    if preparation.transposed:
+        notes += ("This model learnt its pictures transposed, so it is given them that way.",)
+    return Examples(Digits(pixels, digits.labels), notes)
+
+
+def _matched(names: tuple[str, ...], known: tuple[str, ...]) -> tuple[list[int], tuple[str, ...]]:
+    """The model's class for each of the data's: by name, by number, or else in order, which is then said."""
+    if names == known:
+        return list(range(len(known))), ()
+    numbered = [str(number) for number in range(len(known))]
+    ways = [(names, known), ([*map(_plain, names)], [*map(_plain, known)])]
+    if not all(name.isdecimal() for name in known):
+        ways.append((names, numbered))
+    for ours, theirs in ways:
+        if len({*theirs}) == len(theirs) and {*ours} <= {*theirs}:
+            return [theirs.index(name) for name in ours], ()
+    if len(names) != len(known):
+        stranger = next((name for name in names if name not in known), names[0])
+        raise CapsNetError(
+            f"This model has {len(known)} classes ({', '.join(known[:10])}{', …' if known[10:] else ''}), "
+            f"and “{stranger}” is not one of them: name the data's classes as the model's are."
+        )
+    pairs = ", ".join(f"{name} as {other}" for name, other in zip(names[:10], known, strict=False))
+    return list(range(len(known))), (
+        f"The classes' names are not the model's, so they go in order: {pairs}.",
+    )
+
+
+def _plain(name: str) -> str:
+    """Without what a folder's name may spell otherwise: "T-shirt/top", "07" or "Seven"."""
+    name = re.sub(r"[\W_]", "", name.casefold())
+    if name in NUMBER_WORDS:
+        return str(NUMBER_WORDS.index(name))
+    return name.lstrip("0") or name[:1]

@@ -12,8 +12,12 @@ from pathlib import Path
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
 
-from capsnet.data import idx, picture_folder
-from capsnet.data.digits import TRAINING_COUNT, Digits, Splits, mnist
+from capsnet.data import framing, idx
+from capsnet.data.arrays import Arrays
+from capsnet.data.digits import SIZE, TRAINING_COUNT, Digits, Splits, mnist
+from capsnet.data.framing import Method
+from capsnet.data.picture_folder import Pictures
+from capsnet.data.sources import TORCHVISION_NAMES, read_source
 from capsnet.errors import CapsNetError, require_choice
 from capsnet.files import cache_dir, write_atomically
 
@@ -26,7 +30,6 @@ CLASS_NAMES = {
     ),
     "kmnist": ("o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"),
 }
-TORCHVISION_NAMES = {"fashion-mnist": "FashionMNIST", "kmnist": "KMNIST"}
 
 
 @dataclass(frozen=True)
@@ -35,22 +38,41 @@ class Dataset:
     split: Callable[[str], Digits]  # "train" or "test"
     training_count: int
     fingerprint: str | None = None  # of a folder's contents
+    method: Method | None = None  # by which a new picture comes to look like a folder's
+    side: int = SIZE
+    notes: tuple[str, ...] = ()  # what the user should know was done to a folder's data
 
 
 def open_dataset(
-    name: str = "mnist", folder: str | None = None, fingerprint: str | None = None, *, download: bool = False
+    name: str = "mnist",
+    folder: str | None = None,
+    fingerprint: str | None = None,
+    *,
+    download: bool = False,
+    method: Method | None = None,
+    side: int = SIZE,
 ) -> Dataset:
-    """Data set `name`, from `folder` if one is given. With a `fingerprint`, exactly the data that had it."""
+    """Data set `name`, from `folder` if one is given. With a `fingerprint`, exactly the data that had it.
+
+    A folder's pictures are prepared by `method`, and those larger than MNIST's are scaled to `side`.
+    """
     # A folder may have changed since it was last read.
     read = _open if folder and not fingerprint else _open_once
-    return read(name, folder, fingerprint, download)
+    return read(name, folder, fingerprint, download, method, side)
 
 
-def _open(name: str, folder: str | None, fingerprint: str | None, download: bool) -> Dataset:
+def _open(
+    name: str, folder: str | None, fingerprint: str | None, download: bool, method: Method | None, side: int
+) -> Dataset:
     require_choice("The data set", name, (*CLASS_NAMES, FOLDER) if folder else tuple(CLASS_NAMES))
-    if folder:
-        found = _kept_copy(fingerprint) if fingerprint else None
-        found = found or _read_and_keep(Path(folder), fingerprint)
+    if folder and fingerprint:
+        found = _kept_copy(fingerprint) or _read_again(Path(folder), name, fingerprint, method, side)
+    elif folder:
+        source = read_source(Path(folder), name)
+        found = _keep(_splits(source, method, side))
+        method = method or (
+            framing.method_for(found.train.pixels.numpy()) if isinstance(source, Arrays) else "whole"
+        )
     elif name == "mnist":
         return Dataset(CLASS_NAMES[name], mnist, TRAINING_COUNT)
     else:
@@ -58,8 +80,11 @@ def _open(name: str, folder: str | None, fingerprint: str | None, download: bool
     names = CLASS_NAMES.get(name, found.class_names)
     if len(names) != len(found.class_names):
         raise CapsNetError(f"{name} has {len(names)} classes, but {folder} holds {len(found.class_names)}.")
-    splits = {"train": found.train, "test": found.test}
-    return Dataset(names, splits.__getitem__, len(found.train), _fingerprint(found) if folder else None)
+    split = {"train": found.train, "test": found.test}.__getitem__
+    fingerprint = _fingerprint(found) if folder else None
+    return Dataset(
+        names, split, len(found.train), fingerprint, method, found.test.pixels.shape[-1], found.notes
+    )
 
 
 _open_once = lru_cache(maxsize=4)(_open)
@@ -80,20 +105,37 @@ def _downloaded(name: str, download: bool) -> Splits:
             ) from error
     if not idx.files_in(raw):
         raise CapsNetError(f"This model needs {name}, which is not on this machine: {advice}.")
-    return idx.read_folder(raw)
+    return idx.read(raw).splits(as_stored=True)
 
 
-def _read_and_keep(folder: Path, fingerprint: str | None) -> Splits:
-    if not folder.is_dir():
-        raise CapsNetError(f"There is no folder {folder} to read the data from.")
-    found = idx.read_folder(folder) if idx.files_in(folder) else picture_folder.read(folder)
-    if fingerprint not in (None, _fingerprint(found)):
-        raise CapsNetError(f"The data in {folder} is no longer what this model was trained on.")
+def _splits(
+    source: Arrays | Pictures, method: Method | None, side: int, *, as_stored: bool = False
+) -> Splits:
+    if isinstance(source, Arrays):
+        return source.splits(SIZE if method == "digit" else side, as_stored=as_stored)
+    return source.splits(method or "whole", side, as_stored=as_stored)
+
+
+def _read_again(folder: Path, name: str, fingerprint: str, method: Method | None, side: int) -> Splits:
+    """The path may come from a stranger's checkpoint, so nothing is told of data that does not match."""
+    with suppress(CapsNetError, OSError):
+        source = read_source(folder, name)
+        # A run that records no method may have taken its data as it was stored: EMNIST on its side, say.
+        for as_stored in (False,) if method else (True, False):
+            if _fingerprint(found := _splits(source, method, side, as_stored=as_stored)) == fingerprint:
+                return _keep(found)
+    raise CapsNetError(
+        f"The data in {folder} is missing, or is no longer what this model was trained on: put it back there."
+    )
+
+
+def _keep(found: Splits) -> Splits:
     tensors = {f"{split}.{part}": getattr(getattr(found, split), part) for split, part in _KEPT}
+    metadata = {"names": json.dumps(found.class_names), "notes": json.dumps(found.notes)}
     with suppress(OSError):  # a full disk costs only the copy
         path = _copy_path(_fingerprint(found))
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, safetensors.torch.save(tensors, {"names": json.dumps(found.class_names)}))
+        write_atomically(path, safetensors.torch.save(tensors, metadata))
     return found
 
 
@@ -105,10 +147,10 @@ def _kept_copy(fingerprint: str) -> Splits | None:
     try:
         with safe_open(_copy_path(fingerprint), "pt") as file:
             tensors = [file.get_tensor(f"{split}.{part}") for split, part in _KEPT]
-            names = tuple(json.loads(file.metadata()["names"]))
+            names, notes = (tuple(json.loads(file.metadata().get(key, "[]"))) for key in ("names", "notes"))
     except (OSError, SafetensorError):
         return None
-    return Splits(Digits(*tensors[:2]), Digits(*tensors[2:]), names)
+    return Splits(Digits(*tensors[:2]), Digits(*tensors[2:]), names, notes)
 
 
 def _copy_path(fingerprint: str) -> Path:

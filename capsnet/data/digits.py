@@ -66,6 +66,7 @@ class Splits(NamedTuple):
     train: Digits
     test: Digits
     class_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()  # what the user should know was done to it
 
 
 def mnist(split: str = "test") -> Digits:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from capsnet.checkpoint import ModelInfo
-from capsnet.data import framing, idx
+from capsnet.data import arrays, framing, idx
 from capsnet.data.digits import SIZE
 from capsnet.data.drawing import INK_THRESHOLD, normalise_drawing
 from capsnet.data.framing import Method, Pixels
@@ -66,8 +66,8 @@ def preparation_of(info: ModelInfo) -> Preparation:
 def _unrecorded(data_dir: str) -> Preparation:
     """Such a run took pictures whole, and IDX files as they were: its folder, if still there, tells which."""
     with suppress(CapsNetError, OSError):
-        if path := idx.files_in(Path(data_dir)).get(("train", "images")):
-            images = idx.read_file(path, 3, most=framing.SAMPLE)
-            inverts = not framing.have_light_backgrounds(images)
-            return Preparation(framing.method_for(images), SIZE, idx.is_emnist(path), inverts)
+        if len(files := idx.files_in(Path(data_dir))) == len(idx.PARTS):
+            some = idx.read_split(files, "train", most=framing.SAMPLE)
+            inverts = not framing.have_light_backgrounds(some.images)
+            return Preparation(framing.method_for(some.images), SIZE, arrays.is_transposed(some), inverts)
     return Preparation("whole")

@@ -43,7 +43,8 @@ class Batches:
             partners = self._partners.of(self.digits.labels[chosen], generator)
             chosen = torch.stack([chosen, partners], dim=1)
         batch = self.digits[chosen.flatten()]
-        layers = self._augmented(batch.images, step, generator).view(len(chosen), -1, SIZE, SIZE)
+        side = batch.pixels.shape[-1]
+        layers = self._augmented(batch.images, step, generator).view(len(chosen), -1, side, side)
         is_centred = recipe.layout == "centred"
         layers = centred(layers, self.size) if is_centred else placed(layers, self.size, generator)
         return Batch(layers.sum(dim=1, keepdim=True).clamp(max=1), batch.labels.view_as(chosen), layers)

@@ -9,7 +9,8 @@ from capsnet.training.recipe import Recipe
 
 
 def dataset_of(recipe: Recipe, *, download: bool = False) -> Dataset:
-    return open_dataset(recipe.dataset, recipe.data_dir, recipe.data_fingerprint, download=download)
+    place = (recipe.dataset, recipe.data_dir, recipe.data_fingerprint)
+    return open_dataset(*place, download=download, method=recipe.preparation, side=recipe.picture_size)
 
 
 def held_out_set(recipe: Recipe, size: int) -> Digits:
@@ -33,6 +34,10 @@ def recipe_of(info: ModelInfo) -> Recipe:
 def testing_set(info: ModelInfo, pairs: int | None = TEST_PAIRS, *, download: bool = False) -> Digits:
     """The test set of a checkpoint's own data, as it takes them. With `pairs=None`, one pair a test digit."""
     recipe = recipe_of(info)
+    if recipe.data_dir and not recipe.data_fingerprint:  # or a stranger's file could have any folder shown
+        raise CapsNetError(
+            "This model names a data folder, but has no fingerprint to show that it is its own."
+        )
     dataset = dataset_of(recipe, download=download)
     if len(dataset.class_names) != info.config.classes:
         raise CapsNetError(f"This model has {info.config.classes} classes, so it is not of {recipe.dataset}.")

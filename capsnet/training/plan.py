@@ -6,6 +6,7 @@ from typing import Any
 
 from capsnet.data.datasets import FOLDER, open_dataset
 from capsnet.data.digits import SIZE
+from capsnet.data.framing import Method
 from capsnet.errors import CapsNetError, require_choice, require_range
 from capsnet.networks import Config, kind_of
 from capsnet.training.presets import PRESETS
@@ -21,7 +22,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         require_range("The seed", self.seed, 0, 2**32 - 1, whole=True)
-        require_range("The image size", self.config.image_size, SIZE, 128, whole=True)
+        require_range("The image size", self.config.image_size, self.recipe.picture_size, 128, whole=True)
         if self.recipe.examples is not None:
             fewest, most = self.config.classes, self.recipe.available
             require_range("The number of training examples", self.recipe.examples, fewest, most, whole=True)
@@ -34,7 +35,11 @@ class Plan:
 
     def changed(self, **changes: Any) -> "Plan":
         if "dataset" in changes or "data_dir" in changes:
-            changes |= data_settings(changes.get("dataset"), changes.get("data_dir"))
+            # Digits that are placed or paired need the rest of the frame to move in.
+            is_centred = changes.get("layout", self.recipe.layout) == "centred"
+            side = changes.get("image_size", self.config.image_size) if is_centred else SIZE
+            method = changes.get("preparation")
+            changes |= data_settings(changes.get("dataset"), changes.get("data_dir"), method, side)
 
         def take(settings: Config | Recipe) -> dict[str, Any]:
             return {
@@ -49,10 +54,14 @@ class Plan:
         return Plan(preset=self.preset, config=config, recipe=recipe, seed=seed)
 
 
-def data_settings(name: str | None, data_dir: str | Path | None) -> dict[str, Any]:
+def data_settings(
+    name: str | None, data_dir: str | Path | None, method: Method | None = None, side: int = SIZE
+) -> dict[str, Any]:
     """The settings that follow from a choice of data, which is read, or downloaded, to find them."""
+    require_range("The image size", side, SIZE, 128, whole=True)
     folder = None if data_dir is None else str(Path(data_dir).expanduser().resolve())
     name = name or (FOLDER if folder else "mnist")
-    dataset = open_dataset(name, folder, download=True)
-    found = {"classes": len(dataset.class_names), "training_count": dataset.training_count}
+    dataset = open_dataset(name, folder, download=True, method=method, side=side)
+    found: dict[str, Any] = {"classes": len(dataset.class_names), "training_count": dataset.training_count}
+    found |= {"picture_size": dataset.side, "preparation": dataset.method or method}
     return {"dataset": name, "data_dir": folder, "data_fingerprint": dataset.fingerprint, **found}

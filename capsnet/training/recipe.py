@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from capsnet.data.digits import TRAINING_COUNT
+from capsnet.data.digits import SIZE, TRAINING_COUNT
+from capsnet.data.framing import Method
 from capsnet.data.layouts import Layout
 from capsnet.errors import CapsNetError, require_choice, require_range
 
@@ -43,7 +44,9 @@ class Recipe:
     layout: Layout = "centred"
     dataset: str = "mnist"
     data_dir: str | None = None
-    # These two follow from the data.
+    preparation: Method | None = None  # of pictures, in training and after; by default it follows the data
+    # These three follow from the data.
+    picture_size: int = SIZE  # the side that its pictures are scaled to
     data_fingerprint: str | None = None
     training_count: int = TRAINING_COUNT
 
@@ -64,6 +67,9 @@ class Recipe:
         require_range("The warps' fade", self.warp_fade, 0, 1)
         require_range("The number of digits held out", self.holdout, 0, self.training_count - 1, whole=True)
         require_choice("The layout", self.layout, get_args(Layout))
+        if self.preparation is not None:
+            require_choice("The preparation", self.preparation, get_args(Method))
+        require_range("The size of the pictures", self.picture_size, SIZE, 128, whole=True)
         if not re.fullmatch("[0-9a-f]*", self.data_fingerprint or ""):  # it names a file in the cache
             raise CapsNetError("The fingerprint of the data is damaged.")
         if self.check_every is not None:

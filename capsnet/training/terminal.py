@@ -12,6 +12,7 @@ from capsnet.devices import choose_device
 from capsnet.errors import CapsNetError
 from capsnet.fast import Engine
 from capsnet.files import default_runs_dir
+from capsnet.training.held_out import dataset_of
 from capsnet.training.history import Line
 from capsnet.training.loop import train
 from capsnet.training.plan import Plan
@@ -46,6 +47,8 @@ def train_in_terminal(
 
         console = Console(quiet=not team.leads, markup=False, highlight=False, soft_wrap=True)
         console.print(f"Training {plan.preset} on {team.device} in {folder.path}")
+        for note in dataset_of(plan.recipe, download=True).notes:
+            console.print(note)
         columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
         with Progress(*columns, console=console, refresh_per_second=2) as bar:
             task = bar.add_task("", total=plan.recipe.total_steps)
