@@ -1,11 +1,15 @@
 """Reading a teacher's lesson file."""
 
 import json
+from itertools import groupby
+from pathlib import Path
 
 import pytest
+from PIL import Image
 from starlette.testclient import TestClient
 
 from capsnet import CapsNetError
+from explorer.lesson import pictures
 from explorer.server.api import create_api
 
 LESSON = """\
@@ -32,6 +36,8 @@ Longer.
 
 Open [the gallery](?tab=gallery) and look.
 """
+STORED = Path(__file__).parent / "stored" / "lesson-format-1"
+STEP = "## One\n\n?tab=pose\n\n"
 
 
 @pytest.fixture
@@ -77,13 +83,15 @@ def test_a_file_from_windows_reads_the_same(serve, encoding):
         ("?index=3", "?model=mine", "no model called “mine”"),
         ("https://example.org/a", "javascript:alert(1)", "“javascript:alert(1)” must begin with"),
         ("https://example.org/a", "notes.txt", "“notes.txt” leads neither"),
-        ("/?tab=pose&offsets=0,0.1", "/paper.pdf", "is not a scene's"),
-        ("**here**", "![here](https://example.org/a.png)", "cannot show here: image"),
+        ("Longer.", "#### Longer", "cannot show here: heading"),
+        ("**here**", "$" + "{" * 3000 + "x" + "}" * 3000 + "$", "formula that is nested too deeply"),
+        ("**here**", "$" + r"\sqrt{" * 40 + "x" + "}" * 40 + "$", "formula that is nested too deeply"),
         ("### Reveal", "### Answer", "but has “Predict”, “Answer”"),
         ("How long?", "", "Predict needs a question"),
         ("Longer.", "", "Reveal has no text"),
         ("Longer.", "?tab=gallery", "Reveal sets 2 scenes"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_fault_is_named_with_its_step_at_start_up(serve, good, bad, complaint):
     with pytest.raises(CapsNetError, match=r"mine\.md, step 1 \(“Un “7””, from line 5\)") as refusal:
@@ -99,8 +107,11 @@ def test_a_fault_is_named_with_its_step_at_start_up(serve, good, bad, complaint)
         (LESSON.encode("cp1252"), "save it as UTF-8"),
         ("## One".encode("utf-16-le"), "save it as UTF-8"),
         (LESSON * 3000, "larger than the limit"),
+        (LESSON + "\n" + ">" * 5000 + " Deep", r"mine\.md: Line 24 is nested more than 40 levels"),
+        (LESSON + "\n" + "- " * 5000 + "Deep", "Line 24 is nested"),
+        (LESSON + "\n" + "*" * 5000 + "Deep" + "*" * 5000, "Line 24 is nested"),
     ],
-    ids=["empty", "no scene", "cp1252", "no BOM", "huge"],
+    ids=["empty", "no scene", "cp1252", "no BOM", "huge", "quotations", "lists", "emphasis"],
 )
 def test_a_file_that_is_no_lesson_is_refused(serve, content, complaint):
     with pytest.raises(CapsNetError, match=complaint):
@@ -110,3 +121,121 @@ def test_a_file_that_is_no_lesson_is_refused(serve, content, complaint):
 def test_a_missing_file_is_named(services, tmp_path):
     with pytest.raises(CapsNetError, match=r"Cannot read the lesson .*absent\.md: No such file"):
         create_api(services, tmp_path / "absent.md")
+
+
+def within(prose, tag):
+    for node in prose:
+        if isinstance(node, dict):
+            yield from [node] if node["tag"] == tag else within(node["children"], tag)
+
+
+def words(prose):
+    return "".join(node if isinstance(node, str) else words(node["children"]) for node in prose)
+
+
+def test_a_lesson_for_the_first_release_is_served_as_it_was(services):
+    def joined(node):
+        """Where a run of text is cut makes no difference to the page."""
+        runs = groupby(node.pop("children", []), key=type)
+        return node | {"children": ["".join(run) if kind is str else [*run] for kind, run in runs]}
+
+    lesson = TestClient(create_api(services, STORED / "week9.md")).get("/lesson").json(object_hook=joined)
+    for step in lesson["steps"]:
+        assert step.pop("heading") == [step["title"]]
+    assert lesson == json.loads((STORED / "as-served.json").read_bytes(), object_hook=joined)
+
+
+def test_odd_spaces_are_spaces(serve):
+    spaced = LESSON.replace(" ", "\u00a0").replace("\n", "\u202f\n").replace("###", "\u200b###")
+    assert serve(spaced) == serve(LESSON)
+
+
+def test_a_link_in_a_reveals_sentence_waits_for_a_click(serve):
+    (step,) = serve(STEP + "Look.\n### Predict\nWell?\n### Reveal\nNow try [a 4](?index=4).")["steps"]
+    assert step["answer_scene"] is None
+    assert [link["scene"] for link in within(step["answer"], "a")] == ["index=4"]
+
+
+@pytest.mark.parametrize("form", ["See [this]({}).", "See <{}>.", "[This]({})", "{}", "- {}"])
+def test_another_sites_query_is_no_scene(serve, form):
+    for query in ("docs/?page=2", "?sort=new&page=2", "me?tab=stars", "?q=capsules", "paper.pdf"):
+        (step,) = serve(STEP + form.format(address := f"https://example.org/{query}"))["steps"]
+        assert [link.get("href") for link in within(step["text"], "a")] == [address]
+
+
+def test_only_what_the_explorer_could_have_copied_is_a_scene_within_a_sentence(serve):
+    scenes = ["?tab=gallery&page=2", "?model=full&index=3"]
+    pages = ["?model=other", "?index=news", "?index=3&lang=en"]
+    (step,) = serve(STEP + ", ".join(f"[a](https://example.org/{link})" for link in scenes + pages))["steps"]
+    assert ["scene" in link for link in within(step["text"], "a")] == [True] * 2 + [False] * 3
+
+
+def test_code_stays_as_it_is_and_a_list_goes_on_counting(serve):
+    code = "http://127.0.0.1:7860/?tab=gallery\n  $x$ ## no step\n"
+    (step,) = serve(f"{STEP}1. Type\n\n```\n{code}```\n\n2. and `a\n?index=3\nb`.")["steps"]
+    first, block, second = step["text"]
+    assert (block["tag"], words([block]), words([second])) == ("pre", code, "and a ?index=3 b.")
+    assert (first.get("attributes"), second["attributes"]) == (None, {"start": 2})
+
+
+def test_mathematics_becomes_mathml_and_nothing_more(serve, caplog):
+    formulas = [
+        r"Both $\hat{\mathbf u}_{j|i} < a_1$ and $\href{javascript:a}{\style{top:0}{\text{<b>}}}$ cost \$5.",
+        "So\n$$\n\\frac{1}{2}\n$$\nit is.",
+        "$$\\begin{aligned}a&=b\\\\c&=d\\end{aligned}$$",
+        "```math\nx\n```",
+        r"$\nosuch x$ and $\frac{1}$",
+    ]
+    (step,) = serve("\n\n".join([STEP.replace("One", "The $c_{ij}$"), *formulas]))["steps"]
+    found = list(within(step["heading"] + step["text"], "math"))
+    assert [words([formula]) for formula in found] == ["cij", "𝐮^j|i<a1", "<b>", "12", "a=bc=d", "x"]
+    assert [formula["attributes"]["display"] for formula in found] == ["inline"] * 3 + ["block"] * 3
+    assert "javascript" not in json.dumps(step) and "top:0" not in json.dumps(step)
+    assert words(step["text"]).endswith(formulas[-1])
+    unknown, incomplete = caplog.messages
+    assert "step 1" in unknown and r"\nosuch is not a known command" in unknown
+    assert "an argument is missing" in incomplete
+
+
+def test_a_lesson_serves_the_pictures_that_it_shows_and_no_other_file(services, tmp_path):
+    (tmp_path / "figures").mkdir()
+    for name, shade in [("figures/a é.png", 9), ("b.jpg", 99), ("unused.png", 199)]:
+        Image.new("L", (4, 4), shade).save(tmp_path / name)
+    (tmp_path / "c.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    text = "![A *dot*](<figures/a é.png>)\nWith ![](./b.jpg), ![](c.svg), ![](figures\\a%20é.png)."
+    (tmp_path / "mine.md").write_text(STEP + text, encoding="utf-8")
+    client = TestClient(create_api(services, tmp_path / "mine.md"))
+    sentence, figure = client.get("/lesson").json()["steps"][0]["text"]
+    shown = list(within([figure, sentence], "img"))
+    assert (figure["tag"], shown[0]["alt"], shown[3]["picture"]) == ("figure", "A dot", shown[0]["picture"])
+    files = [("figures/a é.png", "image/png"), ("b.jpg", "image/jpeg"), ("c.svg", "image/svg+xml")]
+    for node, (name, kind) in zip(shown, files, strict=False):
+        sent = client.get(f"/lesson/pictures/{node['picture']}")
+        assert (sent.content, sent.headers["content-type"]) == ((tmp_path / name).read_bytes(), kind)
+        assert sent.headers["content-security-policy"] == "sandbox"
+    for name in ("unused.png", "b.jpg", "mine.md", "..%2Fmine.md"):
+        assert client.get(f"/lesson/pictures/{name}").status_code == 404
+
+
+def test_a_picture_that_cannot_be_shown_is_named(serve, tmp_path, tmp_path_factory, monkeypatch):
+    Image.new("L", (4, 4)).save(outside := tmp_path_factory.mktemp("outside") / "a.png")
+    (tmp_path / "link.png").symlink_to(outside)
+    (tmp_path / "cut.png").write_bytes(outside.read_bytes()[:-15])
+    (tmp_path / "large.png").write_bytes(bytes(1001))
+    monkeypatch.setattr(pictures, "MAX_BYTES", 1000)
+    elsewhere = [
+        outside.as_posix(),
+        f"../{outside.parent.name}/a.png",
+        "link.png",
+        "https://example.org/a.png",
+    ]
+    complaints = dict.fromkeys(elsewhere, "is not in the lesson's folder") | {
+        "absent.png": "cannot be read: No such file",
+        ".": "is not a file",
+        "mine.md": "is not a whole PNG",
+        "cut.png": "is not a whole PNG",
+        "large.png": "past 0.001 MB",
+    }
+    for name, complaint in complaints.items():
+        with pytest.raises(CapsNetError, match=f"step 1 .* The picture .*{complaint}"):
+            serve(f"{STEP}![](<{name}>)")

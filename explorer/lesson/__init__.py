@@ -5,17 +5,24 @@ from difflib import get_close_matches
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
+from starlette.responses import Response
 
 from capsnet.errors import CapsNetError
 from explorer.core.context import Json, Services
 from explorer.core.models import DEFAULT_MODEL, Models
 from explorer.core.scene import Scene
-from explorer.lesson.markup import SCENE_NAMES
+from explorer.lesson.links import SCENE_NAMES
 from explorer.lesson.steps import Lesson, read_lesson, step_fault
+from explorer.server.assets import FOREVER, SharedBytes
 from explorer.tabs import SELECTIONS
 
 BUILT_IN = Path(__file__).with_name("capsules.md")
+PICTURE_HEADERS = {
+    "Cache-Control": FOREVER,
+    "Content-Security-Policy": "sandbox",  # an SVG that is opened as a page runs no script
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def routes(services: Services, path: Path | None) -> APIRouter:
@@ -27,7 +34,13 @@ def routes(services: Services, path: Path | None) -> APIRouter:
 
     @router.get("/lesson")
     def steps() -> Json:
-        return asdict(lesson)
+        return {"title": lesson.title, "steps": [asdict(step) for step in lesson.steps]}
+
+    @router.get("/lesson/pictures/{key}")
+    def picture(key: str) -> Response:
+        if (found := lesson.pictures.get(key)) is None:
+            raise HTTPException(404)
+        return SharedBytes(found.content, headers=PICTURE_HEADERS, media_type=found.media_type)
 
     return router
 

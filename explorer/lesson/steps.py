@@ -1,6 +1,8 @@
 """Reading a lesson file into steps. docs/teaching.md describes the format."""
 
 import codecs
+import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,15 +10,21 @@ from pathlib import Path
 from markdown_it.tree import SyntaxTreeNode
 
 from capsnet.errors import CapsNetError
-from explorer.lesson.markup import Node, parse, plain, scenes_within, separate
+from explorer.lesson.markup import WORDS, Converter, Node, plain, scenes_under_lists, scenes_within
+from explorer.lesson.pictures import Picture, Pictures
+from explorer.lesson.syntax import parse
 
 MAX_BYTES = 1_000_000
 PARTS = ("predict", "reveal")
+# Word processors and web pages leave these in pasted text, where they look like a space or like nothing.
+_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 
 
 @dataclass(frozen=True)
 class Step:
     title: str
+    heading: list[Node]  # the title, with its mathematics
     line: int
     scene: str  # a link's query
     text: list[Node]
@@ -35,20 +43,29 @@ class Step:
 class Lesson:
     title: str
     steps: list[Step]
+    pictures: dict[str, Picture]
 
 
 def read_lesson(path: Path) -> Lesson:
-    preamble, sections = _sections(parse(_read_text(path)), "h2")
+    text = _read_text(path)
+    try:
+        preamble, sections = _sections(parse(text), "h2")
+    except CapsNetError as error:
+        raise CapsNetError(f"{path}: {error}") from None
     if not sections:
         raise CapsNetError(f"The lesson {path} has no steps: begin each with a heading such as “## Pooling”.")
-    steps = []
+    steps, pictures = [], Pictures(path.parent)
     for number, (heading, blocks) in enumerate(sections, 1):
         title, line = plain(heading), (heading.map or [0])[0] + 1
+        converter = Converter(pictures)
         try:
-            steps.append(_read_step(title, line, blocks))
+            steps.append(_read_step(heading, line, blocks, converter))
         except CapsNetError as error:
             raise step_fault(path, number, title, line, str(error)) from None
-    return Lesson(next((plain(block) for block in preamble if block.tag == "h1"), path.stem), steps)
+        for doubt in converter.doubts:
+            logging.getLogger(__name__).warning("%s", step_fault(path, number, title, line, doubt))
+    name = next((plain(block) for block in preamble if block.tag == "h1"), path.stem)
+    return Lesson(name, steps, pictures.by_key)
 
 
 def step_fault(path: Path, number: int, title: str, line: int, sentence: str) -> CapsNetError:
@@ -71,7 +88,7 @@ def _read_text(path: Path) -> str:
         raise not_text from None
     if "\0" in text:
         raise not_text
-    return "\n".join(text.splitlines())
+    return "\n".join(_ODD_SPACES.sub(" ", _INVISIBLE.sub("", text)).splitlines())
 
 
 def _sections(
@@ -88,31 +105,44 @@ def _sections(
     return before, sections
 
 
-def _read_step(title: str, line: int, blocks: Sequence[SyntaxTreeNode]) -> Step:
+def _read_step(
+    heading: SyntaxTreeNode, line: int, blocks: Sequence[SyntaxTreeNode], converter: Converter
+) -> Step:
     opening, parts = _sections(blocks, "h3")
-    headings = [plain(heading) for heading, _ in parts]
-    if headings and tuple(name.lower().rstrip(":") for name in headings) != PARTS:
-        found = ", ".join(f"“{name[:60]}”" for name in headings)
+    names = [plain(name) for name, _ in parts]
+    if names and tuple(name.lower().rstrip(" :") for name in names) != PARTS:
+        found = ", ".join(f"“{name[:60]}”" for name in names)
         raise CapsNetError(f"It needs “### Predict” and then “### Reveal”, or neither, but has {found}.")
-    if not title:
+    if not (title := plain(heading)):
         raise CapsNetError("Its heading has no title.")
-    scene, text = _read_part("It", opening)
+    words = [
+        converter.convert(node) if node.tag == "math" else node.content
+        for node in heading.walk()
+        if node.type in WORDS
+    ]
+    scene, text = _read_part("It", opening, converter)
+    if scene is None:
+        scene = next(scenes_within(text), None)
     if scene is None:
         raise CapsNetError("It has no scene: paste a link from Copy link on a line of its own.")
     if not parts:
-        return Step(title, line, scene, text, [], [], None)
-    misplaced, question = separate(parts[0][1])
+        return Step(title, words, line, scene, text, [], [], None)
+    misplaced, question = converter.separate(parts[0][1])
     if misplaced or not question:
         raise CapsNetError("Its Predict needs a question, and cannot set a scene.")
-    answer_scene, answer = _read_part("Its Reveal", parts[1][1])
-    return Step(title, line, scene, text, question, answer, answer_scene)
+    answer_scene, answer = _read_part("Its Reveal", parts[1][1], converter)
+    if answer_scene is None:
+        answer_scene = next(scenes_under_lists(parts[1][1]), None)
+    return Step(title, words, line, scene, text, question, answer, answer_scene)
 
 
-def _read_part(subject: str, blocks: Sequence[SyntaxTreeNode]) -> tuple[str | None, list[Node]]:
-    """Its scene is the link that stands alone, or else the first one within its text."""
-    scenes, text = separate(blocks)
+def _read_part(
+    subject: str, blocks: Sequence[SyntaxTreeNode], converter: Converter
+) -> tuple[str | None, list[Node]]:
+    """The scene of the link that stands alone, if there is one, and the text."""
+    scenes, text = converter.separate(blocks)
     if len(scenes) > 1:
         raise CapsNetError(f"{subject} sets {len(scenes)} scenes, and can show only one.")
     if not text:
         raise CapsNetError(f"{subject} has no text.")
-    return next(iter([*scenes, *scenes_within(text)]), None), text
+    return next(iter(scenes), None), text

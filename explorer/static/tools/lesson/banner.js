@@ -1,12 +1,14 @@
 /** The lesson's text, above the view: what to look at, a question, and then its answer. */
 
 import { fill, h, icon } from "../../lib/dom.js";
+import { elementOf } from "./prose.js";
+
+/** @import {Prose} from "./prose.js" */
 
 /**
- * @typedef {string | {tag: string, children: Prose[], href?: string, scene?: string}} Prose
- *
  * @typedef {object} Step  As in explorer/lesson/steps.py.
  * @property {string} title
+ * @property {Prose[]} heading
  * @property {string} scene
  * @property {Prose[]} text
  * @property {Prose[]} question
@@ -32,28 +34,18 @@ export function createBanner({ turn, jump, follow, restore, close }) {
   const again = "Set this step's scene again";
   const reset = h("button", { "aria-label": again, title: again, onclick: restore }, icon("reset"));
   const shut = h("button.close", { "aria-label": "Close the lesson", onclick: close }, "Close");
+  const waiting = h("span.soft.waiting", { hidden: true }, "The teacher goes first");
+  /** @type {Step[] | null} */
+  let dotted = null;
   const words = h("div.words", { "aria-live": "polite" });
   const element = h(
     "section.explorer.lesson",
     { hidden: true, "aria-label": "Lesson" },
-    h("header", {}, title, dots, h("div.group", {}, reset, back, next, shut)),
+    h("header", {}, title, waiting, dots, h("div.group", {}, reset, back, next, shut)),
     words,
   );
 
-  /**
-   * @param {Prose} prose
-   * @returns {Node | string}
-   */
-  function build(prose) {
-    if (typeof prose === "string") return prose;
-    const { tag, children, href, scene } = prose;
-    const onclick = (/** @type {MouseEvent} */ event) => {
-      event.preventDefault();
-      follow(scene);
-    };
-    const outside = href ? { href, target: "_blank", rel: "noreferrer" } : {};
-    return h(tag, scene === undefined ? outside : { href: `?${scene}`, onclick }, children.map(build));
-  }
+  const build = (/** @type {Prose} */ prose) => elementOf(prose, follow);
 
   /**
    * @param {string} kind
@@ -61,7 +53,10 @@ export function createBanner({ turn, jump, follow, restore, close }) {
    * @param {string} [label]
    */
   function part(kind, prose, label) {
-    return prose.length > 0 && h(`div.${kind}`, {}, label && h("b.cue", {}, label), prose.map(build));
+    const isFigure = (/** @type {Prose} */ block) => block.tag === "figure";
+    const sentences = prose.filter((block) => !isFigure(block)).map(build);
+    const written = h("div.prose", {}, label && h("b.cue", {}, label), sentences);
+    return prose.length > 0 && h(`div.${kind}`, {}, written, prose.filter(isFigure).map(build));
   }
 
   /**
@@ -81,17 +76,28 @@ export function createBanner({ turn, jump, follow, restore, close }) {
   function show({ steps, title: name }, number, isRevealed) {
     const step = steps[number - 1];
     const isAsking = step.answer.length > 0 && !isRevealed;
-    if (dots.children.length === 0) fill(dots, steps.map(dotFor));
+    if (steps !== dotted) fill(dots, steps.map(dotFor));
+    dotted = steps;
     for (const [index, dot] of [...dots.children].entries()) {
       dot.setAttribute("aria-current", index + 1 === number ? "step" : "false");
     }
-    fill(title, h("span.soft", { title: name }, `${number} of ${steps.length}`), " ", step.title);
+    fill(title, h("span.soft", { title: name }, `${number} of ${steps.length}`), " ", step.heading.map(build));
     const question = part("question", step.question, "Predict");
     fill(words, isRevealed ? [question, part("answer", step.answer)] : [part("text", step.text), question]);
     back.disabled = number === 1 && !isRevealed;
-    next.disabled = number === steps.length && !isAsking;
     next.textContent = isAsking ? "Reveal" : "Next";
   }
 
-  return { element, show };
+  /**
+   * @param {number} lastStep  That may be opened.
+   * @param {boolean} mayGoOn
+   * @param {boolean} isFollowing
+   */
+  function limit(lastStep, mayGoOn, isFollowing) {
+    for (const [index, dot] of [...dots.children].entries()) dot.disabled = index >= lastStep;
+    next.disabled = !mayGoOn;
+    waiting.hidden = mayGoOn || !isFollowing;
+  }
+
+  return { element, show, limit };
 }
