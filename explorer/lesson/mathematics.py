@@ -60,6 +60,8 @@ def _plain_data(element: Element, depth: int) -> dict[str, Any]:
     attributes = {name: value for name, value in element.attrib.items() if name in ATTRIBUTES}
     if alphabet := ALPHABETS.get(attributes.get("mathvariant", "")):
         text = "".join(_in_alphabet(letter, alphabet) for letter in text)
+    if element.tag == "mi" and not attributes and re.fullmatch("[a-z]{2,}", text):  # or it reads “expb”
+        return {"tag": "mo", "attributes": {"lspace": "0", "rspace": "0.17em"}, "children": [text]}
     children = [text] if text else [_plain_data(child, depth + 1) for child in element]
     return {"tag": element.tag, "attributes": attributes, "children": children}
 

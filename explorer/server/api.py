@@ -1,5 +1,6 @@
 """The routes that feed the views. Each request carries its whole scene, so nothing is kept per visitor."""
 
+import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,6 +36,7 @@ BINARY = "application/octet-stream"
 def create_api(services: Services, lesson_file: Path | None = None, room: Room | None = None) -> FastAPI:
     api = FastAPI(openapi_url=None)
     api.state.teacher = room.teacher if room else None
+    api.state.started = secrets.token_hex(4)  # by which an open page knows of a restart
 
     @api.exception_handler(CapsNetError)
     def explain(_: Request, error: CapsNetError) -> Response:
@@ -67,7 +69,11 @@ def create_api(services: Services, lesson_file: Path | None = None, room: Room |
         context = Context(services, scene, model, query)
         shown = {"models": bar.describe_models(context), "model": bar.describe_model(context)}
         shown |= {"input": bar.describe_input(context), "view": TABS[scene["tab"]].view(context)}
-        visitor = {"inClass": room is not None, "mayManage": may_manage(request)}
+        visitor = {
+            "inClass": room is not None,
+            "mayManage": may_manage(request),
+            "started": api.state.started,
+        }
         return JSONResponse({"scene": scene.as_json(), "notice": notice, **visitor, **shown})
 
     @api.get("/decoder")

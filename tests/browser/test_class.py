@@ -44,7 +44,7 @@ def proxy(lecture):
             if not self.path.startswith(SUB_PATH):
                 self.send_error(404)
                 return
-            upstream = HTTPConnection(urlsplit(lecture.url).netloc)
+            upstream = HTTPConnection(urlsplit(front.upstream).netloc)
             headers = {name: value for name, value in self.headers.items() if name != "Host"}
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             upstream.request(self.command, self.path[len(SUB_PATH) - 1 :], body or None, headers)
@@ -60,7 +60,8 @@ def proxy(lecture):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Forward) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}{SUB_PATH}")
+        front = SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}{SUB_PATH}", upstream=lecture.url)
+        yield front
         server.shutdown()
 
 
@@ -126,6 +127,43 @@ def test_a_student_joins_and_follows_the_teacher_only_by_choice(visit, lecture, 
     go_to_digit(student, 40)
     eventually(lambda: np.testing.assert_equal("index=40" in student.evaluate("location.search"), True))
     assert "index=30" in student.request.get(f"{proxy.url}explorer/api/classroom/scene").json()["query"]
+
+
+@pytest.mark.slow
+def test_a_follower_waits_for_the_reveal_and_a_restart_is_noticed(
+    visit, lecture, proxy, tmp_path, monkeypatch
+):
+    teacher = visit(lecture.teachers_link.removeprefix(lecture.url), on=proxy)
+    student = visit(on=proxy)
+    button(teacher, "Lesson").click()
+    button(student, "Class").click()
+    student.get_by_label("Follow the teacher").check()
+    lesson = student.get_by_role("region", name="Lesson")
+    expect(button(lesson, "Reveal")).to_be_disabled()
+    expect(lesson.get_by_role("button", name="Step 2:")).to_be_disabled()
+    student.keyboard.press("PageDown")
+    assert lesson.locator(".answer").count() == 0
+    button(teacher, "Reveal").click()
+    expect(lesson.locator(".answer")).to_be_visible()
+    button(lesson, "Back").click()
+    button(lesson, "Reveal").click()  # as far as the teacher has gone
+    expect(button(lesson, "Next")).to_be_disabled()
+
+    (tmp_path / "next.md").write_text("## Next week\n?index=7\nOther words.", encoding="utf-8")
+    with running_app(tmp_path, flags=["--classroom", "--lesson", str(tmp_path / "next.md")]) as restarted:
+        monkeypatch.setattr(proxy, "upstream", restarted.url)
+        warning = teacher.get_by_role("alert").filter(has_text="no longer the teacher's")
+        expect(warning).to_be_visible()
+        expect(lesson).to_contain_text("Other words.")
+        expect(teacher.get_by_role("region", name="Lesson")).to_contain_text("Other words.")
+        teacher.reload()
+        expect(warning).to_be_visible()
+        go_to_digit(teacher, 21)
+        teacher.request.get(restarted.teachers_link.replace(restarted.url, proxy.url))
+        expect(warning).to_be_hidden()
+        expect(student.get_by_label("Test digit index")).to_have_value("21")
+        for page in (teacher, student):
+            page.close()
 
 
 def test_a_page_that_is_refused_says_so_and_tries_again_by_itself(visit, digits):

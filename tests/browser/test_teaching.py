@@ -21,10 +21,11 @@ OWN_LESSON = """\
 ## <b>Mine</b>
 https://elsewhere.example/app/?tab=concepts&concept=squash
 <img src=x onerror=alert(1)> See [digit 3](?tab=concepts&concept=squash&index=3).
+![A bar](bar.png)
 ### Predict
-Well?
+3. Is it $\\frac{a}{b}$?
 ### Reveal
-Just so.
+Just so, as [this](?tab=gallery) shows.
 """
 
 
@@ -113,13 +114,25 @@ def test_a_clicker_goes_through_the_whole_lesson_and_every_step_fits(visit):
 
 def test_a_teachers_own_lesson_on_a_large_projector(visit, tmp_path, digits):
     (tmp_path / "own.md").write_text(OWN_LESSON, encoding="utf-16", newline="\r\n")
+    Image.new("RGB", (900, 600), "teal").save(tmp_path / "bar.png")
     with running_app(tmp_path, flags=["--lesson", str(tmp_path / "own.md")]) as app:
         page = visit("?lesson=9&tab=concepts", on=app, viewport={"width": 1920, "height": 1080})
         expect(page.get_by_role("alert")).to_have_text("The lesson has no step “9”.")
+        expect(page.get_by_text("New here?")).to_be_visible()
         button(page, "Lesson").click()
+        expect(page.get_by_text("New here?")).to_be_hidden()
         banner = page.get_by_role("region", name="Lesson")
         expect(banner).to_contain_text("<b>Mine</b>")
         expect(banner).to_contain_text("<img src=x onerror=alert(1)> See")
+        expect(banner.get_by_role("list")).to_have_attribute("start", "3")
+        above, below = (letter.bounding_box() for letter in banner.locator("mfrac mi").all())
+        assert above["y"] + above["height"] <= below["y"]
+        picture = banner.get_by_role("img", name="A bar").last
+        expect(picture).to_have_js_property("naturalWidth", 900)
+        assert picture.bounding_box()["height"] < 150
+        picture.click()
+        assert picture.bounding_box()["height"] > 900
+        page.keyboard.press("Escape")
         banner.get_by_role("link", name="digit 3").click()
         shows(named_canvas(page, "Current input"), digits.images[3])
         page.keyboard.press("ArrowRight")
@@ -145,6 +158,9 @@ def test_a_teachers_own_lesson_on_a_large_projector(visit, tmp_path, digits):
         page.get_by_role("button", name="Exit projector").click()
         expect(page.get_by_role("tab", name="Pose")).to_be_visible()
         assert "projector" not in linked(page)
+        page.goto(app.url)
+        expect(button(page, "Lesson")).to_be_visible()
+        expect(page.get_by_text("New here?")).to_be_hidden()
 
 
 def test_a_copied_link_restores_the_screen_to_the_pixel(visit):

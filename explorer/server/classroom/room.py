@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from capsnet.errors import CapsNetError
 from explorer.server.classroom.addresses import is_local, offered_urls
 from explorer.server.classroom.teacher import Teacher
-from explorer.server.requests import json_body, require_teacher
+from explorer.server.requests import json_body, may_manage, require_teacher
 
 LONGEST_LINK = 32_000  # characters; a follower must be able to send it back in an address
 PAGE_ADDRESS = re.compile(r"https?://(\[[0-9a-f:]{2,39}\]|[\w.-]{1,100})(:\d{1,5})?/[!-~]{0,200}", re.ASCII)
@@ -53,8 +53,10 @@ class Room:
             return JSONResponse({"links": links})
 
         @router.get("/scene")
-        async def follow() -> Response:
-            return JSONResponse({"query": self.teachers_scene})
+        async def follow(request: Request, started: str = "", teacher: bool = False) -> Response:
+            """A page may say which start it knows and whether it is the teacher's, to be corrected."""
+            changed = started and (started, teacher) != (request.app.state.started, may_manage(request))
+            return JSONResponse({"query": self.teachers_scene} | ({"changed": True} if changed else {}))
 
         @router.post("/scene")
         async def lead(request: Request) -> Response:

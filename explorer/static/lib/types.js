@@ -49,6 +49,7 @@
  * @property {any} view  What the tab's `view` function returned.
  * @property {string | null} notice
  * @property {boolean} inClass  Whether the app was started with --classroom.
+ * @property {string} started  Differs each time that the app starts.
  * @property {boolean} mayManage  True for the teacher, and for everyone outside a class.
  *
  * @typedef {object} Host

@@ -1,13 +1,13 @@
-/** "Follow the teacher": the teacher's page publishes its scene, and followers poll for it. */
+/** "Follow the teacher": the teacher's page publishes its scene, and followers go there. */
 
 import { h } from "../../lib/dom.js";
-import { latestOnly } from "../../lib/latest.js";
-import { get, post } from "../../lib/server.js";
+import { keepAsking } from "../../lib/progress.js";
+import { post } from "../../lib/server.js";
+import { setTeachersStep } from "./teachers-step.js";
 
 /** @import {Host} from "../../lib/types.js" */
 
 const PUBLISH_MS = 250; // a drag changes the scene on every frame
-const POLL_MS = 1000;
 // The window's name outlives a reload, and unlike storage is never blocked inside another site's frame.
 const FOLLOWER = "follower";
 const STATES = {
@@ -22,30 +22,30 @@ const rest = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mill
 /**
  * @param {Host} host
  * @param {() => boolean} isTeacher
- * @returns {() => void} Publishes the scene, if it has changed.
+ * @returns {{publish: () => void, publishAgain: () => void}} The first does so only if the scene has changed.
  */
 export function lead(host, isTeacher) {
   /** @type {string | null} */
   let published = null;
-  const publish = latestOnly(async () => {
+  const publish = keepAsking(host, async () => {
     const query = String(host.query());
     if (!isTeacher() || query === published) return;
     await post("classroom/scene", { query });
     published = query;
     await rest(PUBLISH_MS);
-  }, host.notify);
-  host.onScene(publish);
-  addEventListener("focus", () => {
-    published = null; // another of the teacher's pages may have led meanwhile
-    publish();
   });
-  return publish;
+  function publishAgain() {
+    published = null;
+    publish();
+  }
+  host.onScene(publish);
+  addEventListener("focus", publishAgain); // another of the teacher's pages may have led meanwhile
+  return { publish, publishAgain };
 }
 
 /**
  * @param {Host} host
  * @param {() => void} onChoice
- * @returns {{element: HTMLElement, isOn: () => boolean, offer: (offered: boolean) => void}}
  */
 export function createFollowing(host, onChoice) {
   const box = h("input", { type: "checkbox", checked: window.name === FOLLOWER, onchange: choose });
@@ -61,34 +61,35 @@ export function createFollowing(host, onChoice) {
 
   const isOn = () => box.checked && !element.hidden;
 
-  const poll = latestOnly(
-    async () => {
-      if (!isOn() || document.hidden) return;
-      const { query } = await get("classroom/scene");
-      if (!isOn()) return;
-      state.textContent = query === null ? STATES.waiting : STATES.on;
-      if (query === null || query === followed) return;
-      followed = query;
-      await host.goTo(new URLSearchParams(query));
-    },
-    () => {
-      followed = null;
-      if (isOn()) state.textContent = STATES.waiting;
-    },
-  );
-  setInterval(poll, POLL_MS);
+  /** @param {string | null} query  The teacher's scene, or null if there is none or it cannot be had. */
+  function hear(query) {
+    if (!isOn()) return;
+    state.textContent = query === null ? STATES.waiting : STATES.on;
+    if (query === null || query === followed) return;
+    followed = query;
+    const scene = new URLSearchParams(query);
+    setTeachersStep(scene.get("lesson") ?? "");
+    host.goTo(scene);
+  }
+
+  function startAfresh() {
+    followed = null;
+    setTeachersStep(isOn() ? "" : null);
+  }
 
   function choose() {
     window.name = box.checked ? FOLLOWER : "";
-    followed = null;
     state.textContent = STATES.off;
+    startAfresh();
     onChoice();
-    poll();
   }
 
   return {
     element,
     isOn,
+    hear,
+    startAfresh,
+    /** @param {boolean} offered */
     offer(offered) {
       element.hidden = !offered;
     },

@@ -55,7 +55,7 @@ export function createBanner({ turn, jump, follow, restore, close }) {
   function part(kind, prose, label) {
     const isFigure = (/** @type {Prose} */ block) => block.tag === "figure";
     const sentences = prose.filter((block) => !isFigure(block)).map(build);
-    const written = h("div.prose", {}, label && h("b.cue", {}, label), sentences);
+    const written = h("div.written", {}, label && h("b.cue", {}, label), sentences);
     return prose.length > 0 && h(`div.${kind}`, {}, written, prose.filter(isFigure).map(build));
   }
 
@@ -81,7 +81,12 @@ export function createBanner({ turn, jump, follow, restore, close }) {
     for (const [index, dot] of [...dots.children].entries()) {
       dot.setAttribute("aria-current", index + 1 === number ? "step" : "false");
     }
-    fill(title, h("span.soft", { title: name }, `${number} of ${steps.length}`), " ", step.heading.map(build));
+    fill(
+      title,
+      h("span.soft", { title: name }, `${number} of ${steps.length}`),
+      " ",
+      step.heading.map(build),
+    );
     const question = part("question", step.question, "Predict");
     fill(words, isRevealed ? [question, part("answer", step.answer)] : [part("text", step.text), question]);
     back.disabled = number === 1 && !isRevealed;

@@ -1,10 +1,13 @@
 /** The guided lesson. Its place is the scene's `lesson`: "3" for the third step, then "3-reveal". */
 
 import { fill, h, setPressed } from "../../lib/dom.js";
+import { keepAsking } from "../../lib/progress.js";
 import { get } from "../../lib/server.js";
+import { onTeachersStep, teachersStep } from "../classroom/teachers-step.js";
 import { refit, refitWith } from "../fit.js";
 import { createBanner } from "./banner.js";
 import { listenForTurns } from "./keys.js";
+import { createWelcome } from "./welcome.js";
 
 /** @import {Host, Tool} from "../../lib/types.js" */
 /** @import {Lesson} from "./banner.js" */
@@ -33,12 +36,17 @@ function placesIn({ steps }) {
 export function mount(element, host) {
   /** @type {Lesson} Fetched when it is first opened. */
   let lesson;
+  let isHere = false;
   /** @type {Place[]} */
   let places = [];
   /** @type {Place | null} */
   let place = null;
   /** Where the Lesson button opens it. */
   let resumeAt = "1";
+  /** @type {(() => void) | null} The last thing that was asked of the lesson before it arrived. */
+  let awaited = null;
+  /** @type {string | undefined} Which start of the explorer the page last heard from. */
+  let started;
 
   const close = () => host.remember({ lesson: null });
   const button = h("button", { "aria-pressed": "false", onclick: () => (place ? close() : open(resumeAt)) });
@@ -50,23 +58,52 @@ export function mount(element, host) {
     restore: () => open(place.name),
   });
   fill(button, "Lesson");
-  fill(element, button);
+  const welcome = createWelcome();
+  fill(element, welcome, button);
   refitWith(banner.element);
+
+  const fetchLesson = keepAsking(host, async () => adopt(await get("lesson")));
+
+  /** @param {Lesson} fetched  After a restart, it may be another one. */
+  function adopt(fetched) {
+    const isAnother = JSON.stringify(fetched) !== JSON.stringify(lesson);
+    const [asked, step] = [awaited, isAnother && place && `${place.number}`];
+    [awaited, isHere] = [null, true];
+    if (isAnother) {
+      [lesson, places, resumeAt] = [fetched, placesIn(fetched), "1"];
+      if (place) show(null);
+    }
+    if (asked) asked();
+    else if (step && indexOf(step) < 0) close();
+    else if (step && teachersStep() === null) open(step);
+    followScene();
+  }
+
+  /** @param {string} name */
+  function indexOf(name) {
+    return places.findIndex((each) => each.name === name);
+  }
+
+  /** @returns {number} The index of the last place that may be opened: a follower waits for the teacher. */
+  function furthest() {
+    return teachersStep() === null ? places.length - 1 : Math.max(0, indexOf(teachersStep()));
+  }
 
   /**
    * @param {string} name
    * @param {(found: Place) => void} action  Taken at once if the lesson is here, so that quick presses add up.
    */
-  async function withPlace(name, action) {
-    try {
-      lesson ??= await get("lesson", new URLSearchParams());
-      if (places.length === 0) places = placesIn(lesson);
-      const found = places.find((each) => each.name === name);
-      if (!found) throw new Error(`The lesson has no step “${name.slice(0, 20)}”.`);
-      action(found);
-    } catch (problem) {
+  function withPlace(name, action) {
+    if (!isHere) {
+      awaited = () => withPlace(name, action);
+      fetchLesson();
+    } else if (indexOf(name) < 0) {
       close();
-      host.notify(problem);
+      if (teachersStep() === null) host.notify(`The lesson has no step “${name.slice(0, 20)}”.`);
+    } else if (indexOf(name) > furthest()) {
+      open(places[furthest()].name);
+    } else {
+      action(places[indexOf(name)]);
     }
   }
 
@@ -77,9 +114,10 @@ export function mount(element, host) {
 
   /** @param {number} direction */
   function turn(direction) {
-    const next = places[places.indexOf(place) + direction];
-    if (direction > 0 && next?.keepsScreen) host.remember({ lesson: next.name });
-    else if (next) open(next.name);
+    const index = places.indexOf(place) + direction;
+    if (index < 0 || index > furthest()) return;
+    if (direction > 0 && places[index].keepsScreen) host.remember({ lesson: places[index].name });
+    else open(places[index].name);
   }
 
   /** @param {Place | null} now */
@@ -88,24 +126,42 @@ export function mount(element, host) {
     resumeAt = place?.name ?? resumeAt;
     if (place) banner.show(lesson, place.number, place.isRevealed);
     else if (banner.element.contains(document.activeElement)) button.focus();
+    showLimit();
     banner.element.hidden = !place;
+    welcome.hidden ||= Boolean(place);
     setPressed(button, Boolean(place));
     document.documentElement.toggleAttribute("data-lesson", Boolean(place));
     refit();
   }
 
+  function showLimit() {
+    if (!place) return;
+    banner.limit(places[furthest()].number, places.indexOf(place) < furthest(), teachersStep() !== null);
+  }
+
   function followScene() {
     const name = host.scene().lesson || undefined;
     if (name === place?.name) return;
+    if (name && awaited) return; // `adopt` will come back here
     if (name) withPlace(name, (found) => name === host.scene().lesson && show(found));
     else show(null);
   }
 
+  onTeachersStep(showLimit);
   host.onScene(followScene);
   listenForTurns(() => place !== null, turn);
   // A link that names a step and no tab asks for that step's own scene.
   const linked = new URLSearchParams(location.search);
   if (linked.get("lesson") && !linked.has("tab")) open(linked.get("lesson"));
   else followScene();
-  return { banner: banner.element };
+  return {
+    banner: banner.element,
+    show(data) {
+      if (lesson && started && started !== data.started) {
+        isHere = false;
+        fetchLesson();
+      }
+      started = data.started;
+    },
+  };
 }
