@@ -2,64 +2,71 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
-from functools import cache, lru_cache
+from dataclasses import asdict, replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import safetensors.torch
 import torch
-from safetensors import SafetensorError, safe_open
 
+from capsnet import stock
 from capsnet.errors import CapsNetError
 from capsnet.files import write_atomically
 from capsnet.model import CapsNet
-from capsnet.networks import Config, Network, build, config_from_json, has_decoder, kind_of
+from capsnet.model_info import DATA_SETTINGS, ModelInfo, parse_info, recipe_of, require_own_data
+from capsnet.networks import Network, build, has_decoder, kind_of
+from capsnet.stock_trial import require_stock_answers
+from capsnet.tensor_files import TensorFile, open_tensors
+from capsnet.tensor_files import require_known_version as require_known_version
 
 FORMAT = "capsnet-checkpoint"
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"  # a run folder's checkpoint
-DATA_SETTINGS = ("layout", "dataset", "data_dir", "data_fingerprint", "training_count")  # of a recipe
-DATA_SETTINGS += ("preparation", "picture_size")
 KINDS = {
     "capsnet": "a capsule network (for capsnet.load)",
     "cnn": "a CNN (for capsnet.load_classifier)",
     "fragments": "a fragment autoencoder (for capsnet.fragments.load)",
 }
+LARGEST_WEIGHT = torch.finfo(torch.float16).max
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the shipped models inside the package; a checkout keeps them beside it.
 SHIPPED_DIR = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent) / "checkpoints"
 
-
-@dataclass(frozen=True, kw_only=True)
-class ModelInfo:
-    """What a checkpoint says about its weights."""
-
-    config: Config
-    dataset: str = "mnist"
-    class_names: tuple[str, ...] = tuple("0123456789")
-    recipe: dict[str, Any] = field(default_factory=dict)
-    seed: int | None = None
-    results: dict[str, float] = field(default_factory=dict)
-
+Module = TypeVar("Module", bound=torch.nn.Module)
+Shapes = dict[str, tuple[int, ...]]
 
 _origins: WeakKeyDictionary[Network, ModelInfo] = WeakKeyDictionary()  # of the models that were loaded
 
 
 def shipped_names() -> list[str]:
-    """The shipped capsule networks that have a decoder."""
-    return sorted(name for name, path in _shipped_files().items() if can_be_explored(path))
+    """The shipped capsule networks that have a decoder, and any file so damaged that it does not say."""
+    return sorted(name for name, path in _shipped_files().items() if _may_have_decoder(path))
 
 
 def can_be_explored(path: Path) -> bool:
-    """Whether the file holds a capsule network with a decoder, or is damaged, so that opening it says how."""
-    status = path.stat()
-    return _can_be_explored(path, status.st_mtime_ns, status.st_size)
+    """Whether the app can list it. This reads the whole file: a caller that asks often keeps the answer."""
+    try:
+        require_explorable(path)
+    except CapsNetError:
+        return False
+    return True
+
+
+def require_explorable(path: Path) -> ModelInfo:
+    """Refuse all but a whole capsule network with a decoder. No network is built."""
+    with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+        info = _checked_info(path, file)
+        if not has_decoder(info.config):
+            raise CapsNetError(f"{path} has no decoder, so these tabs cannot show it: try capsnet evaluate.")
+        require_own_data(recipe_of(info))
+        _require_finite(path, file)
+    return info
 
 
 def locate(model: str | PathLike[str]) -> Path:
@@ -81,14 +88,18 @@ def save(model: Network, path: str | PathLike[str], info: ModelInfo | None = Non
     """Write `model` with float16 weights, replacing `path` atomically.
 
     A model that was loaded keeps its data set and class names, but not its scores: it may have changed.
+    A file holds no code, so a subclass, a swapped layer or a hook that changes the answers is refused.
     """
+    require_stock_answers(model)
     if info is None:
         origin = _origins.get(model, ModelInfo(config=model.config))
         data = {name: value for name, value in origin.recipe.items() if name in DATA_SETTINGS}
         info = replace(origin, recipe=data, seed=None, results={})
-    described = asdict(info)
+    kind, described = kind_of(model.config), asdict(info)
     described |= {"config": asdict(model.config), "input_size": [model.config.image_size] * 2}
-    write_checkpoint(model, Path(path), kind_of(model.config), described)
+    with naming_faults("The model was not saved, as it could not be opened again"):
+        described["class_names"] = parse_info(_metadata(kind, described)).class_names
+    write_checkpoint(model, Path(path), kind, described)
 
 
 def write_checkpoint(model: torch.nn.Module, path: Path, kind: str, described: dict[str, Any]) -> None:
@@ -98,11 +109,7 @@ def write_checkpoint(model: torch.nn.Module, path: Path, kind: str, described: d
     }
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise CapsNetError("The weights are NaN or too large for float16, so they were not saved.")
-    metadata = {
-        key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()
-    }
-    metadata |= {"format": FORMAT, "format_version": str(FORMAT_VERSION), "kind": kind}
-    write_atomically(path, safetensors.torch.save(tensors, metadata))
+    write_atomically(path, safetensors.torch.save(tensors, _metadata(kind, described)))
 
 
 def load(model: str | PathLike[str]) -> CapsNet:
@@ -126,23 +133,17 @@ def load_any(model: str | PathLike[str], *, kind: str | None = None) -> tuple[Ne
     with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
         if kind:
             require_kind(path, file.metadata(), kind)
-        info = _parse_info(path, file.metadata())
-        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-        if info.config.encoder_parameter_count > sum(tensor.numel() for tensor in tensors.values()):
-            raise ValueError("the config describes a larger network")  # which must not be allocated
-        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
-            network = build(info.config)
-        network.load_state_dict(tensors)
-    require_finite(path, network)
+        info = _checked_info(path, file)
+        network = filled(path, file, lambda: build(info.config))
     _origins[network] = info
-    return network.eval(), info
+    return network, info
 
 
 def read_info(model: str | PathLike[str]) -> ModelInfo:
-    """A checkpoint's description, without reading its weights."""
+    """A checkpoint's description, checked against its header, without reading its weights."""
     path = locate(model)
     with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
-        return _parse_info(path, file.metadata())
+        return _checked_info(path, file)
 
 
 def weights_hash(model: Network) -> str:
@@ -153,43 +154,72 @@ def weights_hash(model: Network) -> str:
     return digest.hexdigest()[:16]
 
 
-@contextmanager
-def open_tensors(path: Path, expected_format: str, newest_version: int) -> Iterator[Any]:
-    """Open one of our safetensors files. Any fault in it, met in the block too, becomes one sentence."""
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            if metadata.get("format") != expected_format:
-                kind = expected_format.replace("capsnet-", "CapsNet Explorer ").replace("-", " ")
-                raise CapsNetError(f"{path} is a safetensors file, but not a {kind}.")
-            require_known_version(path, int(metadata["format_version"]), newest_version)
-            yield file
-    except SafetensorError as error:
-        raise CapsNetError(f"{path} is truncated, or is not a safetensors checkpoint.") from error
-    except OSError as error:
-        raise CapsNetError(f"Could not read {path}: {error.strerror or error}.") from error
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise CapsNetError(f"{path} is damaged: its contents do not match its description.") from error
-
-
-def require_known_version(path: Path, version: int, newest: int) -> None:
-    if version > newest:
-        raise CapsNetError(
-            f"{path} is in format version {version}, newer than the {newest} that this release reads: "
-            "upgrade CapsNet Explorer to open it."
-        )
-
-
 def require_kind(path: Path, metadata: dict[str, str], kind: str) -> None:
     if (found := metadata["kind"]) != kind:
         raise CapsNetError(
-            f"{path} holds {KINDS.get(found, f'a model of kind {found!r}')}, not {KINDS[kind]}."
+            f"{path} holds {KINDS.get(found, f'a model of kind {found[:40]!r}')}, not {KINDS[kind]}."
         )
 
 
-def require_finite(path: Path, model: torch.nn.Module) -> None:
-    if not all(weight.isfinite().all() for weight in model.parameters()):
-        raise CapsNetError(f"{path} is damaged: some of its weights are not numbers.")
+def require_shapes(file: TensorFile, expected: Shapes) -> None:
+    """That the header's tensors are just those of the config, so that no more is allocated than is held."""
+    found = file.shapes()
+    for name in [*expected, *found]:
+        if found.get(name) != expected.get(name):
+            ours, theirs = (
+                "×".join(map(str, shapes[name])) if name in shapes else "none" for shapes in (expected, found)
+            )
+            raise CapsNetError(f"For {name}, its config needs {ours}, but it holds {theirs}.")
+    if other := file.dtypes() - {"F16", "F32"}:
+        raise CapsNetError(f"Its weights are {min(other)}, and must be float16 or float32.")
+
+
+def filled(path: Path, file: TensorFile, make: Callable[[], Module]) -> Module:
+    """A new network with the file's weights, once its shapes have been checked."""
+    _require_finite(path, file)
+    with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
+        network = make()
+    network.load_state_dict({name: file.get_tensor(name) for name in network.state_dict()})
+    return network.eval()
+
+
+@contextmanager
+def naming_faults(subject: str) -> Iterator[None]:
+    """Put `subject` before the sentence of a check, which may quote the file at any length."""
+    try:
+        yield
+    except CapsNetError as error:
+        fault = str(error) if len(str(error)) < 200 else f"{str(error)[:200]}…"
+        raise CapsNetError(f"{subject}: {fault[0].lower()}{fault[1:]}") from error
+
+
+def _checked_info(path: Path, file: TensorFile) -> ModelInfo:
+    metadata = file.metadata()
+    if metadata["kind"] != "cnn":
+        require_kind(path, metadata, "capsnet")
+    with naming_faults(f"{path} is damaged"):
+        info = parse_info(metadata)
+        # Even a network with no storage takes time for each layer.
+        lists = [value for value in vars(info.config).values() if isinstance(value, tuple)]
+        if max(map(len, lists)) > len(file.keys()):
+            raise CapsNetError("Its config has more layers than it holds.")
+        weights = stock.blank(info.config).state_dict()
+        require_shapes(file, {name: tuple(weight.shape) for name, weight in weights.items()})
+    return info
+
+
+def _require_finite(path: Path, file: TensorFile) -> None:
+    for name in file.shapes():
+        lowest, highest = file.get_tensor(name).aminmax()  # a NaN spreads to both
+        if not -LARGEST_WEIGHT <= lowest <= highest <= LARGEST_WEIGHT:
+            raise CapsNetError(f"{path} is damaged: some of its weights are not numbers, or are huge.")
+
+
+def _metadata(kind: str, described: dict[str, Any]) -> dict[str, str]:
+    metadata = {
+        key: value if isinstance(value, str) else json.dumps(value) for key, value in described.items()
+    }
+    return metadata | {"format": FORMAT, "format_version": str(FORMAT_VERSION), "kind": kind}
 
 
 def _shipped_files() -> dict[str, Path]:
@@ -201,24 +231,11 @@ def _checkpoints_in(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in folder.glob("*.safetensors")}
 
 
-@lru_cache(maxsize=1024)
-def _can_be_explored(path: Path, *file_version: int) -> bool:
+@cache
+def _may_have_decoder(shipped: Path) -> bool:
     try:
-        with open_tensors(path, FORMAT, FORMAT_VERSION) as file:
+        with open_tensors(shipped, FORMAT, FORMAT_VERSION) as file:
             metadata = file.metadata()
-            return metadata["kind"] == "capsnet" and has_decoder(_parse_info(path, metadata).config)
+            return metadata["kind"] == "capsnet" and has_decoder(parse_info(metadata).config)
     except CapsNetError:
         return True
-
-
-def _parse_info(path: Path, metadata: dict[str, str]) -> ModelInfo:
-    if metadata["kind"] != "cnn":
-        require_kind(path, metadata, "capsnet")
-    return ModelInfo(
-        config=config_from_json(metadata["kind"], json.loads(metadata["config"])),
-        dataset=metadata["dataset"],
-        class_names=tuple(map(str, json.loads(metadata["class_names"]))),
-        recipe=json.loads(metadata["recipe"]),
-        seed=json.loads(metadata["seed"]),
-        results=json.loads(metadata["results"]),
-    )

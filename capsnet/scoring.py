@@ -57,8 +57,6 @@ def examples_for(
     found = _other_examples(info, source, CLASS_NAMES.get(dataset or FOLDER))
     if warp:
         return found._replace(digits=affnist_style(found.digits))
-    if recipe.layout == "pairs" and len(found.digits.labels.unique()) < 2:
-        raise CapsNetError("This model reads pairs, which need pictures of two classes or more.")
     is_as_predicted = isinstance(source, Pictures) and recipe.layout != "pairs"
     layout = "centred" if is_as_predicted else recipe.layout
     laid_out = fixed_set(found.digits, layout, size, TEST_PAIRS)

@@ -52,7 +52,7 @@ def departure(model: nn.Module) -> str | None:
     for module, name, original in _FUNCTIONS:
         if getattr(module, name) is not original and not isinstance(model, CNN):
             return f"`{module.__name__}.{name}` is replaced"
-    return _difference(model, _blank(model.config), "")
+    return _difference(model, blank(model.config), "")
 
 
 def require_stock(model: nn.Module, action: str) -> None:
@@ -87,7 +87,7 @@ def _is_overridden(layer: nn.Module, kind: type, name: str) -> bool:
 
 
 @cached(LRUCache(64), key=repr, lock=Lock())  # by `repr`, since a config may have been given a list
-def _blank(config: Config) -> nn.Module:
+def blank(config: Config) -> nn.Module:
     """The stock network with no storage for its weights: a few kilobytes, and no random numbers drawn."""
     with torch.device("meta"), _Unfilled():
         return build(config)

@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 from capsnet.data.augment import random_shift
 from capsnet.data.digits import Digits, mnist
 from capsnet.data.pairs import Pairs, Partners
-from capsnet.errors import require_range
+from capsnet.errors import CapsNetError, require_range
 
 Layout = Literal["centred", "placed", "pairs"]
 TEST_PAIRS = 50_000
@@ -38,6 +38,8 @@ def fixed_set(digits: Digits, layout: Layout, size: int, pairs: int | None = Non
         return Digits(centred(digits.pixels, size), digits.labels)
     if layout == "placed":
         return Digits(placed(digits.pixels[:, None], size, generator)[:, 0], digits.labels)
+    if len(digits.labels.unique()) < 2:
+        raise CapsNetError("Pairs need pictures of two classes or more to be tested on.")
     count, partners = pairs or len(digits), Partners(digits.labels)
     layers, labels = [], []
     for start in range(0, count, len(digits)):

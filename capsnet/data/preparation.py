@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from capsnet.checkpoint import ModelInfo
 from capsnet.data import arrays, framing, idx
 from capsnet.data.digits import SIZE
 from capsnet.data.drawing import INK_THRESHOLD, normalise_drawing
@@ -16,6 +15,7 @@ from capsnet.data.framing import Method, Pixels
 from capsnet.data.handwriting import digit_in
 from capsnet.data.picture_files import grey_pixels
 from capsnet.errors import CapsNetError
+from capsnet.model_info import ModelInfo
 
 MNIST_FINGERPRINT = "67c59b6ddf53672a"  # of its four IDX files, read as a folder
 

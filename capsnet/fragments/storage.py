@@ -1,15 +1,15 @@
 """The fragment autoencoder on disk: a checkpoint of kind "fragments"."""
 
-import json
 from dataclasses import asdict
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from capsnet import checkpoint
 from capsnet.fragments.model import FragmentAutoencoder, FragmentConfig
+from capsnet.model_info import parse_field, parse_results
+from capsnet.tensor_files import open_tensors
 
 KIND = "fragments"
 SHIPPED = checkpoint.SHIPPED_DIR / "fragments.safetensors"
@@ -24,11 +24,20 @@ def save(model: FragmentAutoencoder, path: str | PathLike[str], **described: Any
 def load(path: str | PathLike[str] = SHIPPED) -> FragmentAutoencoder:
     """The shipped fragment autoencoder, or the one in a file: float32, on the CPU."""
     path = Path(path).expanduser()
-    with checkpoint.open_tensors(path, checkpoint.FORMAT, checkpoint.FORMAT_VERSION) as file:
-        checkpoint.require_kind(path, file.metadata(), KIND)
-        fields = json.loads(file.metadata()["config"])
-        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
-            model = FragmentAutoencoder(FragmentConfig(**{**fields, "hidden": tuple(fields["hidden"])}))
-        model.load_state_dict({name: file.get_tensor(name) for name in model.state_dict()})
-    checkpoint.require_finite(path, model)
-    return model.eval()
+    with open_tensors(path, checkpoint.FORMAT, checkpoint.FORMAT_VERSION) as file:
+        metadata = file.metadata()
+        checkpoint.require_kind(path, metadata, KIND)
+        with checkpoint.naming_faults(f"{path} is damaged"):
+            fields = parse_field(metadata, "config", dict)
+            config = FragmentConfig(**{**fields, "hidden": tuple(fields["hidden"])})
+            parse_results({"results": "{}"} | metadata)
+            checkpoint.require_shapes(file, _shapes(config))
+        return checkpoint.filled(path, file, lambda: FragmentAutoencoder(config))
+
+
+def _shapes(config: FragmentConfig) -> checkpoint.Shapes:
+    shapes: checkpoint.Shapes = {"logits": (config.capsules, config.fragment_size, config.fragment_size)}
+    widths = (config.image_size**2, *config.hidden, 3 * config.capsules)
+    for layer, (inputs, outputs) in enumerate(pairwise(widths)):
+        shapes |= {f"encoder.{2 * layer}.weight": (outputs, inputs), f"encoder.{2 * layer}.bias": (outputs,)}
+    return shapes

@@ -85,9 +85,7 @@ class Models:
 
     def get(self, model_id: str) -> LoadedModel:
         """The model as its file now stands."""
-        path = self.file(model_id)
-        if path is None:
-            raise CapsNetError(f"There is no model called “{model_id[:60]}” here.")
+        path = self.file(model_id) or self._unlisted(model_id)
         version = _version(path)
         with self._lock:
             self._forget_removed()
@@ -112,6 +110,14 @@ class Models:
     def has_newer(self, model: LoadedModel) -> bool:
         path = self.file(model.id)
         return path is not None and _version(path) != model.file_version
+
+    def _unlisted(self, model_id: str) -> Path:
+        """Say why it is not in the list."""
+        folder = self.folder(model_id)
+        if not (folder and folder.model_file.is_file()):
+            raise CapsNetError(f"There is no model called “{model_id[:60]}” here.")
+        checkpoint.require_explorable(folder.model_file)
+        return folder.model_file  # it could not be read before, and now can
 
     def _forget_removed(self) -> None:
         for key in [key for key in self._loaded if not key.path.exists()]:

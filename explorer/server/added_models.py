@@ -2,14 +2,15 @@
 
 import re
 from pathlib import Path
+from typing import cast
 
 from fastapi import APIRouter, Request
 from starlette.concurrency import run_in_threadpool
 
 from capsnet import checkpoint
-from capsnet.errors import CapsNetError
+from capsnet.config import KERNEL, CapsNetConfig
+from capsnet.errors import CapsNetError, readable
 from capsnet.files import replacing
-from capsnet.networks import has_decoder
 from capsnet.training.held_out import testing_set
 from capsnet.training.run_folder import RunFolder, unused_run_folder
 from explorer.core.context import Json, Services
@@ -17,6 +18,7 @@ from explorer.core.models import run_id
 from explorer.server.requests import raw_body, require_teacher
 
 MAX_BYTES = 100_000_000
+MAX_VALUES = 10_000_000  # the paper's network has 286,720
 
 
 def routes(services: Services) -> APIRouter:
@@ -49,9 +51,17 @@ def add(runs_dir: Path, file_name: str, content: bytes) -> RunFolder:
 
 def _require_explorable(path: Path, called: str) -> None:
     try:
-        info = checkpoint.load_any(path)[1]
+        info = checkpoint.require_explorable(path)
     except CapsNetError as error:
-        raise CapsNetError(str(error).replace(str(path), called)) from error
-    if not has_decoder(info.config):
-        raise CapsNetError(f"{called} has no decoder, so these tabs cannot show it: try capsnet evaluate.")
+        raise CapsNetError(str(error).replace(readable(str(path)), called)) from error
+    if _values_per_picture(cast(CapsNetConfig, info.config)) > MAX_VALUES:
+        raise CapsNetError(
+            f"{called} needs more memory for each picture than the app allows: try capsnet predict."
+        )
     testing_set(info, pairs=None)
+
+
+def _values_per_picture(config: CapsNetConfig) -> int:
+    """Conv1's maps and the votes, which a small file can make huge."""
+    maps = config.channels * (config.image_size - KERNEL + 1) ** 2
+    return maps + config.primary_capsules * config.classes * config.digit_dim
