@@ -36,9 +36,9 @@ def test_seeds_that_tie_do_not_make_one_digit_a_win():
         ("reconstruction", made_up.table1(), "held", "Reconstruction won"),
         ("reconstruction", made_up.table1({"r3": [0.005] * 3}), "failed", "Going without won"),
         ("reconstruction", made_up.table1({"r3": [0.007] * 3}), "unclear", "within"),
-        ("overlap", made_up.multimnist(), "held", "Capsules won by 3.00 points, beyond sampling noise"),
+        ("overlap", made_up.multimnist(), "held", "Capsules won by 5.70 points, beyond sampling noise"),
         ("overlap", made_up.multimnist({"cnn": 0.06}), "failed", "The CNN won"),
-        ("overlap", made_up.multimnist({"cnn": 0.085}), "unclear", "within sampling noise"),
+        ("overlap", made_up.multimnist({"cnn": 0.084}), "unclear", "within sampling noise"),
         ("overlap-routing", made_up.multimnist({"r1-decoder": 0.1}), "held", "Three iterations won"),
         ("overlap-routing", made_up.multimnist({"r1-decoder": 0.06}), "failed", "One iteration won"),
         ("overlap-routing", made_up.multimnist(), "unclear", "within"),
@@ -67,24 +67,59 @@ def test_verdict(claim, results, verdict, said):
     assert said in finding.sentence
 
 
+def test_overlaps_are_judged_on_pairs_as_the_paper_counts_them():
+    results = made_up.multimnist({"cnn": 0.06})
+    results["points"][0]["pairs_wrong"] = 0.2  # the CNN misses fewer digits, but gets more pairs wrong
+    assert CLAIMS["overlap"].judge(results).verdict == "held"
+
+
+def against_the_cnn(capsules, cnn):
+    return {"Capsules": capsules, "CNN": cnn}
+
+
 @pytest.mark.parametrize(
     ("claim", "results", "paper", "ours", "budget"),
     [
-        ("accuracy", made_up.table1(), "0.25% vs 0.39% error", "0.70% vs 0.50% error", "3 epochs, 3 seeds"),
+        (
+            "accuracy",
+            made_up.table1(),
+            against_the_cnn("0.25%", "0.39%"),
+            against_the_cnn("0.70%", "0.50%"),
+            "3 epochs, 3 seeds",
+        ),
         (
             "overlap",
             made_up.multimnist(),
-            "5.2% vs 8.1% error",
-            "8.0% vs 11.0% missed",
+            against_the_cnn("5.2%", "8.1%"),
+            against_the_cnn("15.2%", "20.9%"),
             "499,200 pairs, 1 seed",
         ),
-        ("viewpoints", made_up.affine(), "79% vs 66% right", "85.0% vs 80.0% right", "165k vs 120k"),
-        ("examples", made_up.sizes(), None, "10.0% vs 13.0% error", "at 100 examples; 64k seen"),
-        ("settling", made_up.iterations(2, 0.5), "Settled by pass 5", "0.062–16× the first change", "10,000"),
-        ("cost", made_up.timing(0.2, 1.8), None, "10–50% of a step", "batch 128"),
+        (
+            "routing",
+            made_up.table1(),
+            {"3 iterations": "0.25%", "1 iteration": "0.29%"},
+            {"3 iterations": "0.70%", "1 iteration": "0.67%"},
+            "3 seeds",
+        ),
+        (
+            "viewpoints",
+            made_up.affine(),
+            against_the_cnn("79%", "66%"),
+            against_the_cnn("85.0%", "80.0%"),
+            "165k / 120k",
+        ),
+        ("examples", made_up.sizes(), None, against_the_cnn("10.0%", "13.0%"), "100 examples, 64k seen"),
+        (
+            "settling",
+            made_up.iterations(2, 0.5),
+            "Settled by pass 5",
+            {"classroom": "16.0×", "full": "0.1×"},
+            "10,000",
+        ),
+        ("cost", made_up.timing(0.2, 1.8), None, {"classroom": "10%", "full": "50%"}, "batch 128"),
     ],
 )
-def test_our_figures_stand_in_the_papers_order(claim, results, paper, ours, budget):
+def test_each_figure_stands_under_its_networks_name(claim, results, paper, ours, budget):
     finding = CLAIMS[claim].judge(results)
     assert (CLAIMS[claim].paper, finding.ours) == (paper, ours)
     assert budget in finding.budget

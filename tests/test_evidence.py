@@ -31,6 +31,14 @@ def test_every_shipped_result_is_plotted_and_judged(view):
     assert all("verdict" in claim for claim in view()["claims"])
 
 
+def test_the_papers_multimnist_errors_stand_beside_our_pairs(view):
+    shown = view(evidence="multimnist")
+    paper, ours, _ = shown["bars"]["columns"]
+    assert paper["title"] == ours["title"] == "pairs wrong"
+    assert (paper["cells"][0]["value"], round(ours["cells"][0]["value"], 3)) == (0.081, 0.112)
+    assert "gets 12.0% wrong" in shown["protocol"]
+
+
 def test_a_rerun_replaces_the_shipped_results_and_a_single_run_does_not(view, tmp_path):
     made_up.write(tmp_path, "table1", made_up.table1())
     before = view(evidence="table1")
@@ -48,7 +56,9 @@ def test_hidden_results_are_not_sent(view, tmp_path):
     for page in {"scoreboard", *PAGES} - {"tuning"}:
         shown = view(evidence=page, evidence_hidden="true")
         assert set(shown) <= {"page", "hidden", "claims", "warp"}
-        assert all(set(claim) == {"name", "title", "experiment", "paper"} for claim in shown["claims"])
+        assert all(
+            set(claim) == {"name", "title", "experiment", "measure", "paper"} for claim in shown["claims"]
+        )
 
 
 def test_missing_and_damaged_files_name_their_command(view, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """What is claimed for capsules, and the verdict that an experiment's results give. See docs/evidence.md."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
@@ -11,9 +11,11 @@ from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
 
 Results = dict[str, Any]
+Figures = dict[str, str]  # each under the name of the network that it belongs to
 Verdict = Literal["held", "failed", "unclear", "mixed"]
 
-# The paper's test errors: its Table 1, and affNIST in its Section 5.2.
+# The paper's test errors: its Table 1, and affNIST in its Section 5.2. On MultiMNIST they are shares of
+# pairs, because the authors' code counts an image as right only when both digits are.
 PUBLISHED = {
     "table1": {"cnn": 0.0039, "r1": 0.0034, "r1-decoder": 0.0029, "r3": 0.0035, "r3-decoder": 0.0025},
     "multimnist": {"cnn": 0.081, "r1-decoder": 0.075, "r3-decoder": 0.052},
@@ -21,12 +23,13 @@ PUBLISHED = {
 }
 SETTLED_BY = 5  # the pass
 SETTLED_SHARE = 0.1  # of the largest change until then
+_NETWORKS = {"capsnet": "Capsules", "cnn": "CNN"}
 _VERDICTS: dict[str, Verdict] = {"ahead": "held", "behind": "failed", "level": "unclear"}
 
 
 class Finding(NamedTuple):
     verdict: Verdict
-    ours: str  # the figure, to stand beside the paper's
+    ours: Figures  # to stand beside the paper's
     budget: str
     sentence: str
 
@@ -35,7 +38,8 @@ class Finding(NamedTuple):
 class Claim:
     title: str
     experiment: str
-    paper: str | None  # None where the paper gives no figure
+    measure: str  # what the figures are
+    paper: Figures | str | None  # words where it has only a plot; None where it says nothing
     judge: Callable[[Results], Finding]
 
 
@@ -49,19 +53,17 @@ def step_seconds(stage: dict[str, Any]) -> list[float]:
     return [sum(both) for both in zip(stage["forward"], stage["backward"], strict=True)]
 
 
-def _duel(results: Results, variants: Sequence[str], names: Sequence[str]) -> Finding:
-    errors = [errors_of(results["points"], variant) for variant in variants]
-    gap, run = between_errors(*errors), results["points"][0]
-    seeds = min(map(len, errors))
+def _duel(results: Results, sides: Mapping[str, str], winners: Sequence[str]) -> Finding:
+    run = results["points"][0]
     if "pairs" in run:
-        ours, budget = f"{_versus(map(fmean, errors), 1)} missed", f"{run['images']:,} pairs"
+        measure, digits, budget = "pairs_wrong", 1, f"{run['images']:,} pairs"
     else:
-        ours, budget = (
-            f"{_versus(map(fmean, errors), 2)} error",
-            f"{run['images'] / run['examples']:.2g} epochs",
-        )
+        measure, digits, budget = "error", 2, f"{run['images'] / run['examples']:.2g} epochs"
+    errors = {variant: errors_of(results["points"], variant, measure) for variant in sides}
+    gap, seeds = between_errors(*errors.values()), min(map(len, errors.values()))
+    ours = _named(sides, lambda variant: fmean(errors[variant]), digits)
     budget += f", {seeds} seed{'s' * (seeds > 1)}"
-    return Finding(_VERDICTS[gap.side], ours, budget, f"{_tell(gap, names, seeds)}.")
+    return Finding(_VERDICTS[gap.side], ours, budget, f"{_tell(gap, winners, seeds)}.")
 
 
 def _tell(gap: Gap, names: Sequence[str], seeds: int = 1) -> str:
@@ -84,10 +86,9 @@ def _viewpoints(results: Results) -> Finding:
     if at_the_end.side != gap.side:
         outcome = {"ahead": "capsules won", "behind": "the CNN won", "level": "they tied"}[at_the_end.side]
         sentence += f"; unstopped, {outcome}"
-    capsules, cnn = matched["capsnet"], matched["cnn"]
-    ours = _versus((1 - run["affine_error"] for run in (capsules, cnn)), 1)
-    budget = f"{_thousands(capsules['images'])} vs {_thousands(cnn['images'])} images, 1 seed"
-    return Finding(_VERDICTS[gap.side], f"{ours} right", budget, f"{sentence}.")
+    ours = _named(_NETWORKS, lambda variant: 1 - matched[variant]["affine_error"], 1)
+    seen = " / ".join(_thousands(matched[variant]["images"]) for variant in _NETWORKS)
+    return Finding(_VERDICTS[gap.side], ours, f"{seen} images, 1 seed", f"{sentence}.")
 
 
 def _few_examples(results: Results) -> Finding:
@@ -95,11 +96,11 @@ def _few_examples(results: Results) -> Finding:
     points = results["points"]
     sizes = sorted({point["examples"] for point in points})[:-1]
 
-    def errors_at(size: int) -> list[list[float]]:
+    def errors_at(size: int) -> dict[str, list[float]]:
         runs = [point for point in points if point["examples"] == size]
-        return [errors_of(runs, "capsnet"), errors_of(runs, "cnn")]
+        return {variant: errors_of(runs, variant) for variant in _NETWORKS}
 
-    sides = {size: between_errors(*errors_at(size)).side for size in sizes}
+    sides = {size: between_errors(*errors_at(size).values()).side for size in sizes}
     won, lost = ([f"{size:,}" for size in sizes if sides[size] == side] for side in ("ahead", "behind"))
     verdict: Verdict
     if won and lost:
@@ -112,8 +113,8 @@ def _few_examples(results: Results) -> Finding:
         sentence = f"{winner} won with {_listed(won or lost)} examples, beyond sampling noise"
     else:
         verdict, sentence = "unclear", f"Up to {sizes[-1]:,} examples, every gap is within sampling noise"
-    ours = f"{_versus(map(fmean, errors_at(sizes[0])), 1)} error"
-    budget = f"at {sizes[0]:,} examples; {_thousands(points[0]['images'])} seen, 1 seed"
+    ours = _named(_NETWORKS, lambda variant: fmean(errors_at(sizes[0])[variant]), 1)
+    budget = f"{sizes[0]:,} examples, {_thousands(points[0]['images'])} seen, 1 seed"
     return Finding(verdict, ours, budget, f"{sentence}.")
 
 
@@ -136,18 +137,17 @@ def _settling(results: Results) -> Finding:
         have = "though the couplings have settled"
         also = have if max(couplings.values()) <= SETTLED_SHARE else "and so are the couplings"
         verdict, sentence = "failed", f"At pass {SETTLED_BY} the logits are still moving, {also}"
-    changes = [model["logit_change"] for model in results["models"].values()]
-    growth = _span((change[SETTLED_BY - 1] / change[0] for change in changes), ".2g")
-    budget = f"logits at pass {SETTLED_BY}; {results['digits']:,} digits"
-    return Finding(verdict, f"{growth}× the first change", budget, f"{sentence}.")
+    changes = {name: model["logit_change"] for name, model in results["models"].items()}
+    growth = {name: f"{change[SETTLED_BY - 1] / change[0]:.1f}×" for name, change in changes.items()}
+    return Finding(verdict, growth, f"{results['digits']:,} digits", f"{sentence}.")
 
 
 def _routing_cost(results: Results) -> Finding:
     """Held if routing takes longer than any other stage."""
-    percents, sides, slowest = [], {}, {}
+    shares, sides, slowest = {}, {}, {}
     for name, model in results["models"].items():
         seconds = {stage: step_seconds(model["stages"][stage]) for stage in STAGES}
-        percents.append(100 * sum(seconds["routing"]) / sum(map(sum, seconds.values())))
+        shares[name] = f"{sum(seconds['routing']) / sum(map(sum, seconds.values())):.0%}"
         routing = seconds.pop("routing")
         rival = max(seconds, key=lambda stage: sum(seconds[stage]))
         sides[name] = side = between_repeats(seconds[rival], routing).side
@@ -160,47 +160,61 @@ def _routing_cost(results: Results) -> Finding:
         where = "; ".join(f"{stage} in {name}" for name, stage in slowest.items())
     budget = f"plain path, batch {results['batch_size']}, {len(routing)} steps"
     verdict = found.pop() if len(found) == 1 else "mixed"
-    return Finding(verdict, f"{_span(percents, '.0f')}% of a step", budget, f"The slowest stage is {where}.")
+    return Finding(verdict, shares, budget, f"The slowest stage is {where}.")
 
 
-def _versus(shares: Iterable[float], digits: int) -> str:
-    return " vs ".join(f"{share:.{digits}%}" for share in shares)
+def _named(sides: Mapping[str, str], share_of: Callable[[str], float], digits: int) -> Figures:
+    return {name: f"{share_of(variant):.{digits}%}" for variant, name in sides.items()}
 
 
 def _thousands(count: int) -> str:
     return f"{count / 1000:,.0f}k"
 
 
-def _span(values: Iterable[float], style: str) -> str:
-    ordered = [format(value, style) for value in sorted(values)]
-    return "–".join(dict.fromkeys([ordered[0], ordered[-1]]))
-
-
 def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def _against(title: str, experiment: str, rival: str, names: tuple[str, str]) -> Claim:
+# What the paper's own network is called beside each rival, what the rival is, and the two as winners.
+_RIVALS = {
+    "cnn": (("Capsules", "CNN"), ("Capsules", "The CNN")),
+    "r1-decoder": (("3 iterations", "1 iteration"), ("Three iterations", "One iteration")),
+    "r3": (("With it", "Without"), ("Reconstruction", "Going without")),
+}
+
+
+def _against(title: str, experiment: str, rival: str) -> Claim:
     """That the paper's own network, with three iterations and a decoder, errs less than `rival`."""
-    variants = ("r3-decoder", rival)
-    figures = _versus((PUBLISHED[experiment][name] for name in variants), 2 if experiment == "table1" else 1)
-    return Claim(title, experiment, f"{figures} error", partial(_duel, variants=variants, names=names))
+    names, winners = _RIVALS[rival]
+    sides = dict(zip(("r3-decoder", rival), names, strict=True))
+    measure, digits = ("Pairs wrong", 1) if experiment == "multimnist" else ("Test error", 2)
+    paper = _named(sides, lambda variant: PUBLISHED[experiment][variant], digits)
+    return Claim(title, experiment, measure, paper, partial(_duel, sides=sides, winners=winners))
 
 
-_NETWORKS, _ITERATIONS = ("Capsules", "The CNN"), ("Three iterations", "One iteration")
-_AFFNIST = _versus((1 - PUBLISHED["affine"][name] for name in ("capsnet", "cnn")), 0)
+_AFFNIST = _named(_NETWORKS, lambda variant: 1 - PUBLISHED["affine"][variant], 0)
 CLAIMS = {
-    "accuracy": _against("Capsules beat a CNN on MNIST", "table1", "cnn", _NETWORKS),
-    "routing": _against("Routing helps: 3 iterations beat 1", "table1", "r1-decoder", _ITERATIONS),
-    "reconstruction": _against("Reconstruction helps", "table1", "r3", ("Reconstruction", "Going without")),
-    "overlap": _against("Capsules beat a CNN on overlapping digits", "multimnist", "cnn", _NETWORKS),
-    "overlap-routing": _against("Routing helps with overlaps", "multimnist", "r1-decoder", _ITERATIONS),
+    "accuracy": _against("Capsules beat a CNN on MNIST", "table1", "cnn"),
+    "routing": _against("Routing helps: 3 iterations beat 1", "table1", "r1-decoder"),
+    "reconstruction": _against("Reconstruction helps", "table1", "r3"),
+    "overlap": _against("Capsules beat a CNN on overlapping digits", "multimnist", "cnn"),
+    "overlap-routing": _against("Routing helps with overlaps", "multimnist", "r1-decoder"),
     "viewpoints": Claim(
-        "Capsules cope better with new viewpoints", "affine", f"{_AFFNIST} right", _viewpoints
+        "Capsules cope better with new viewpoints",
+        "affine",
+        "Warped digits read right",
+        _AFFNIST,
+        _viewpoints,
     ),
-    "examples": Claim("Capsules need fewer examples than a CNN", "sizes", None, _few_examples),
+    "examples": Claim("Capsules need fewer examples than a CNN", "sizes", "Test error", None, _few_examples),
     "settling": Claim(
-        "Routing settles in a few passes", "iterations", f"Settled by pass {SETTLED_BY}", _settling
+        "Routing settles in a few passes",
+        "iterations",
+        f"Logits’ change, pass {SETTLED_BY} ÷ pass 1",
+        f"Settled by pass {SETTLED_BY}",
+        _settling,
     ),
-    "cost": Claim("Routing is what makes capsules slow", "timing", None, _routing_cost),
+    "cost": Claim(
+        "Routing is what makes capsules slow", "timing", "Routing’s share of a step", None, _routing_cost
+    ),
 }

@@ -21,7 +21,8 @@ from capsnet.files import default_runs_dir
 from capsnet.networks import Network
 from capsnet.pictures import to_bytes
 from explorer.core.context import Context, Json, Tab, rounded
-from explorer.core.selections import choice, flag, number
+from explorer.core.scene import SOURCE_NAMES
+from explorer.core.selections import as_view, choice, flag, number
 from explorer.tabs.figures import evidence as figures
 
 NOTES = r"""
@@ -29,6 +30,9 @@ The paper's figures are from its Table 1, Section 5.2 and appendix. It gives non
 time: those two claims are things often said of capsules. **Our networks are far smaller and train far less**,
 so compare the gap between two networks, not our error with the paper's. A claim that fails here has failed at
 this size and budget.
+
+**On overlapping digits** the paper's errors are shares of pairs: its authors' code counts an image as right
+only when both digits are. Ours are counted in the same way.
 
 **A verdict is computed from the results.** A gap counts only if it is outside its 95% interval. With several
 seeds that comes from their spread (Student's t). With one it is the sampling error of 10,000 test digits,
@@ -55,6 +59,7 @@ PAGES = {
     "timing": ("timing", figures.timing),
     "tuning": ("tuning", figures.tuning),
 }
+STATED = ("title", "experiment", "measure", "paper")  # all of a claim that shows while results are hidden
 REACH = 10  # pixels that the warped digit can be moved, each way
 WARP_RANGES = {name: (float(values[0]), float(values[-1])) for name, values in SWEEPS.items()}
 WARP_RANGES |= dict.fromkeys(("right", "down"), (-REACH, REACH))
@@ -66,7 +71,7 @@ def view(context: Context) -> Json:
     hidden = context.scene["evidence_hidden"]
 
     def described(name: str, claim: Claim) -> Json:
-        stated = {"name": name, "title": claim.title, "experiment": claim.experiment, "paper": claim.paper}
+        stated = {"name": name} | {part: getattr(claim, part) for part in STATED}
         if hidden:
             return stated
         return stated | _from_results(claim.experiment, runs_dir, lambda found: claim.judge(found)._asdict())
@@ -119,10 +124,9 @@ def _digit_to_warp(context: Context) -> tuple[Digits, Json]:
     """The bar's input if these networks can read it, or else an MNIST digit; and what to say of it."""
     if context.scene["drawing"]:
         pixels = centred(torch.from_numpy(to_bytes(context.trace.image)), FRAME)
-        return Digits(pixels[None], torch.zeros(1, dtype=torch.long)), {
-            "title": "Your drawing",
-            "label": None,
-        }
+        title = SOURCE_NAMES[context.scene["source"]]
+        unlabelled = Digits(pixels[None], torch.zeros(1, dtype=torch.long))
+        return unlabelled, {"title": title[0].upper() + title[1:], "label": None}
     index = context.scene["index"] % len(mnist("test"))
     digit = mnist("test")[index : index + 1]
     return digit, {"title": f"MNIST test digit {index}", "label": int(digit.labels[0])}
@@ -170,7 +174,7 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
-        "evidence": choice("scoreboard", *PAGES),
+        "evidence": as_view(choice("scoreboard", *PAGES)),
         "evidence_hidden": flag(),
         **{f"affine_{name}": number(OPENING_WARP[name], *limits) for name, limits in WARP_RANGES.items()},
     },

@@ -34,9 +34,11 @@ def test_from_a_prediction_to_the_evidence(visit):
     for name, claim in CLAIMS.items():
         finding, row = claim.judge(getattr(made_up, claim.experiment)()), page.locator(f"[data-claim={name}]")
         expect(row.locator(".badge")).to_have_attribute("data-verdict", finding.verdict)
-        for text in (claim.paper or "no figure", finding.ours, f"Yours: {finding.budget}", finding.sentence):
-            expect(row).to_contain_text(text)
+        named = [figures.items() for figures in (claim.paper, finding.ours) if isinstance(figures, dict)]
+        expect(row.locator(".figures")).to_have_text(["".join(map("".join, each)) for each in named])
+        expect(row).to_contain_text(f"Yours: {finding.budget}")
 
+    expect(button(page, "Time")).to_be_hidden()
     for title in (
         "Overlaps",
         "Viewpoints",
@@ -46,6 +48,8 @@ def test_from_a_prediction_to_the_evidence(visit):
         "Time",
         "CNN tuning",
     ):
+        if title == "Time":
+            button(page, "More…").click()
         button(page, title).click()
         expect(button(page, title)).to_have_attribute("aria-pressed", "true")
         expect(page.locator(".evidence footer")).to_contain_text("Your own rerun")

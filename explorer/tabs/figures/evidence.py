@@ -3,10 +3,11 @@
 static/tabs/evidence/bars.js and lines.js describe the shapes.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
+from capsnet.checkpoint import read_info
 from capsnet.cnn import CNNConfig
 from capsnet.experiments.claims import PUBLISHED, Results, errors_of, step_seconds
 from capsnet.experiments.contests import CHOSEN, CONTESTS, VALIDATION
@@ -20,7 +21,10 @@ LAYOUTS = {"centred": "Single digits", "pairs": "Overlapping pairs", "placed": "
 
 
 def table1(results: Results, own: Sequence[Point]) -> Json:
-    columns = [_published("table1", results["variants"]), _errors_column("test error", results, own, "error")]
+    columns = [
+        _published("table1", results, "test error"),
+        _errors_column("test error", results, own, "error"),
+    ]
     return {
         "bars": _contest(results, columns, digits=2),
         "protocol": f"A dot is a seed, and ± their standard deviation. {_weights(results, 'centred')}",
@@ -29,11 +33,15 @@ def table1(results: Results, own: Sequence[Point]) -> Json:
 
 def multimnist(results: Results, own: Sequence[Point]) -> Json:
     columns = [
-        _published("multimnist", results["variants"]),
-        _errors_column("digits missed", results, own, "error"),
-        _errors_column("pairs not wholly right", results, own, "pairs_wrong"),
+        _published("multimnist", results, "pairs wrong"),
+        _errors_column("pairs wrong", results, own, "pairs_wrong"),
+        _errors_column("single digits missed", results, own, "error"),
     ]
-    tested = f"{results['points'][0]['pairs']:,} test pairs; ± is the sampling error of their digits."
+    shipped = read_info("multi").results
+    tested = (
+        f"The shipped multi, trained on {shipped['images']:,} pairs, gets {shipped['test_pairs_wrong']:.1%} "
+        f"wrong. {results['points'][0]['pairs']:,} test pairs; ± is the sampling error."
+    )
     return {
         "bars": _contest(results, columns, digits=1),
         "protocol": f"{tested} {_weights(results, 'pairs')}",
@@ -193,9 +201,9 @@ def _contest(results: Results, columns: list[Json], digits: int) -> Json:
     return {"rows": rows, "columns": columns, "digits": digits}
 
 
-def _published(experiment: str, variants: Mapping[str, str]) -> Json:
-    cells = [{"value": PUBLISHED[experiment][variant]} for variant in variants]
-    return {"title": "test error", "paper": True, "cells": cells}
+def _published(experiment: str, results: Results, title: str) -> Json:
+    cells = [{"value": PUBLISHED[experiment][variant]} for variant in results["variants"]]
+    return {"title": title, "paper": True, "cells": cells}
 
 
 def _errors_column(title: str, results: Results, own: Sequence[Point], measure: str) -> Json:

@@ -3,13 +3,16 @@
 import { h } from "../../lib/dom.js";
 
 /**
- * @typedef {object} Claim  While our results are hidden, it has only its first four properties.
+ * @typedef {Record<string, string>} Figures  Each under the name of its network.
+ *
+ * @typedef {object} Claim  While our results are hidden, it has only its first five properties.
  * @property {string} name
  * @property {string} title
  * @property {string} experiment
- * @property {string | null} paper
+ * @property {string} measure
+ * @property {Figures | string | null} paper
  * @property {keyof VERDICTS} [verdict]
- * @property {string} [ours]
+ * @property {Figures} [ours]
  * @property {string} [budget]
  * @property {string} [sentence]
  * @property {boolean} [yours]  Whether the results are the user's own.
@@ -24,6 +27,13 @@ const VERDICTS = { held: "Held", failed: "Did not hold", unclear: "No clear diff
  * @returns {HTMLElement}
  */
 export function scoreboard(claims, onOpen) {
+  const headings = [
+    "Claim",
+    "Measure",
+    "The paper’s networks",
+    "Our smaller ones, and their budget",
+    "Verdict",
+  ];
   const row = (/** @type {Claim} */ claim) =>
     h(
       "tr",
@@ -32,13 +42,14 @@ export function scoreboard(claims, onOpen) {
         "th",
         { scope: "row" },
         h("button", {}, claim.title),
-        h(claim.problem ? "small.warn" : "small", {}, claim.problem ?? claim.sentence),
+        claim.problem && h("small.warn", {}, claim.problem),
+        claim.verdict === "mixed" && h("small", {}, claim.sentence), // two figures cannot show why
       ),
-      h("td", { "data-title": "Paper" }, paperFigure(claim)),
-      h("td", { "data-title": "Ours" }, ourFigure(claim)),
+      h("td.measure", {}, claim.measure),
+      h("td", { "data-title": headings[2] }, paperFigure(claim)),
+      h("td", { "data-title": headings[3] }, ourFigure(claim)),
       h("td", {}, badge(claim)),
     );
-  const headings = ["Claim", "Paper", "Ours, and its budget", "Verdict"];
   return h(
     "table.board",
     { "aria-label": "Scoreboard" },
@@ -57,34 +68,52 @@ export function scoreboard(claims, onOpen) {
 
 /**
  * @param {Claim} claim
+ * @param {boolean} isCharted  Whether bars above it already give the paper's figures and ours.
  * @returns {HTMLElement}
  */
-export function claimCard(claim) {
+export function claimCard(claim, isCharted) {
   return h(
     "article",
     { "data-claim": claim.name },
     h("h2", {}, claim.title),
     claim.verdict && h("p", {}, badge(claim), " ", claim.sentence),
-    h(
-      "dl",
-      {},
-      h("dt", {}, "Paper"),
-      h("dd", {}, paperFigure(claim)),
-      h("dt", {}, claim.yours ? "Yours" : "Ours"),
-      h("dd", {}, ourFigure({ ...claim, yours: false })),
-    ),
+    isCharted
+      ? budgetOf(claim)
+      : h(
+          "div.compared",
+          {},
+          h("div", {}, h("h3", {}, `Paper: ${claim.measure.toLowerCase()}`), paperFigure(claim)),
+          h("div", {}, h("h3", {}, claim.yours ? "Yours" : "Ours"), ourFigure({ ...claim, yours: false })),
+        ),
+  );
+}
+
+/** @param {Figures} figures */
+function listed(figures) {
+  const entries = Object.entries(figures);
+  return h(
+    "dl.figures",
+    {},
+    entries.flatMap(([name, figure]) => [h("dt", {}, name), h("dd", {}, figure)]),
   );
 }
 
 /** @param {Claim} claim */
 function paperFigure({ paper }) {
-  return paper ?? h("span.soft", {}, "Gives no figure");
+  if (paper === null) return h("span.soft", {}, "Gives no figure");
+  return typeof paper === "string" ? paper : listed(paper);
 }
 
 /** @param {Claim} claim */
-function ourFigure({ ours, budget, yours, problem }) {
-  if (!ours) return problem ? "–" : "?";
-  return [h("strong", {}, ours), " ", h("small", {}, yours && h("span.yours", {}, "Yours: "), budget)];
+function ourFigure(claim) {
+  if (!claim.ours) return claim.problem ? "–" : "?";
+  return h("div.ours", {}, listed(claim.ours), budgetOf(claim));
+}
+
+/** @param {Claim} claim */
+function budgetOf({ budget = "", yours }) {
+  const phrases = budget.split(/(?<=,) /).flatMap((phrase) => [h("span", {}, phrase), " "]);
+  return h("small.budget", {}, yours && h("span.yours", {}, "Yours: "), phrases);
 }
 
 /** @param {Claim} claim */

@@ -11,14 +11,14 @@ import { createWarp } from "./warp.js";
 
 /** Each page's button, and what to look for. */
 const PAGES = {
-  scoreboard: ["Scoreboard", "Which claims hold at classroom size? Open one to see its evidence."],
+  scoreboard: ["Scoreboard", "Open one to see its evidence."],
   table1: [
     "Table 1",
     "Shorter is better. Is the gap between two bars wider than the scatter of their seeds?",
   ],
   multimnist: [
     "Overlaps",
-    "Two digits in one picture; shorter is better. Does routing help to tell them apart?",
+    "A pair is wrong unless both its digits are read, so shorter is better. Does routing help?",
   ],
   affine: [
     "Viewpoints",
@@ -36,6 +36,7 @@ const PAGES = {
     "A fair contest needs a tuned rival. Shorter is better, and the ticked one competes.",
   ],
 };
+const FOLDED = ["timing", "tuning"]; // behind More
 const PREDICT = "Predict first: what will our smaller networks show?";
 
 /**
@@ -48,19 +49,32 @@ export function mount(element, host) {
   const buttons = Object.entries(PAGES).map(([page, [title]]) =>
     h("button", { value: page, onclick: () => open(page) }, title),
   );
+  const more = h("button.more", { onclick: () => unfold(true) }, "More…");
   const lead = h("p.lead");
   const veil = h("button", { onclick: () => host.change({ evidence_hidden: !isHidden }) });
   const floor = h("section");
   const footer = h("footer");
   const warp = createWarp(host);
   let isHidden = false;
+  unfold(false);
   fill(
     element,
-    h("nav.segments", { "aria-label": "Experiment" }, buttons),
+    h("nav.segments", { "aria-label": "Experiment" }, buttons, more),
     h("header", {}, lead, veil),
     floor,
     footer,
   );
+
+  /** @param {boolean} isOpen */
+  function unfold(isOpen) {
+    const [folded, hadFocus] = [
+      buttons.filter(({ value }) => FOLDED.includes(value)),
+      more.matches(":focus"),
+    ];
+    for (const button of folded) button.hidden = !isOpen;
+    more.hidden = isOpen;
+    if (isOpen && hadFocus) folded[0].focus();
+  }
 
   /** @param {Data} data */
   function showFooter({ view, mayManage }) {
@@ -85,11 +99,13 @@ export function mount(element, host) {
       const losesFocus = floor.contains(document.activeElement) && floor.className !== view.page;
       isHidden = view.hidden;
       hideTooltip();
+      if (floor.className !== view.page) unfold(FOLDED.includes(view.page));
       for (const button of buttons) setPressed(button, button.value === view.page);
-      lead.textContent = isHidden && view.claims.length > 0 ? PREDICT : PAGES[view.page][1];
+      lead.textContent = introduce(view);
       veil.textContent = isHidden ? "Reveal our results" : "Hide our results";
       veil.classList.toggle("primary", isHidden);
       floor.className = view.page;
+      if (view.page !== "warp") warp.stop();
       if (view.page === "scoreboard") fill(floor, scoreboard(view.claims, open));
       else if (view.page !== "warp") fill(floor, experiment(view));
       else {
@@ -99,8 +115,22 @@ export function mount(element, host) {
       showFooter(data);
       if (losesFocus) buttons.find((button) => button.value === view.page).focus();
     },
-    hide: hideTooltip,
+    hide() {
+      hideTooltip();
+      warp.stop();
+    },
   };
+}
+
+/**
+ * @param {Data["view"]} view
+ * @returns {string}
+ */
+function introduce({ page, hidden, claims }) {
+  if (hidden && claims.length > 0) return PREDICT;
+  if (page !== "scoreboard") return PAGES[page][1];
+  const held = claims.filter(({ verdict }) => verdict === "held").length;
+  return `Tested again with smaller networks, ${held} of these ${claims.length} claims held. ${PAGES[page][1]}`;
 }
 
 /**
@@ -122,6 +152,12 @@ function experiment({ problem, bars, plots, claims, yours }) {
         ),
         legend(plots[0]),
       ),
-    claims.length > 0 ? h("div.cards", {}, claims.map(claimCard)) : undefined,
+    claims.length > 0
+      ? h(
+          "div.cards",
+          {},
+          claims.map((claim) => claimCard(claim, Boolean(bars?.columns[0].paper))),
+        )
+      : undefined,
   ];
 }

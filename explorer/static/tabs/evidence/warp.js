@@ -2,8 +2,8 @@
 
 import { fill, h, icon } from "../../lib/dom.js";
 import { percent } from "../../lib/format.js";
-import { latestOnly } from "../../lib/latest.js";
 import { digitCanvas, paintDigit } from "../../lib/pixels.js";
+import { keepAsking } from "../../lib/progress.js";
 import { warpImage } from "../concepts/equivariance/warp.js";
 import { plain } from "../concepts/lib/axes.js";
 import { legend, linePlot } from "./lines.js";
@@ -24,7 +24,7 @@ const NETWORKS = {
 
 /**
  * @param {Host} host
- * @returns {{element: HTMLElement, show: (data: Data) => void}}
+ * @returns {{element: HTMLElement, show: (data: Data) => void, stop: () => void}}
  */
 export function createWarp(host) {
   /** @type {Data} */
@@ -57,12 +57,13 @@ export function createWarp(host) {
     return Object.fromEntries(Object.entries(warp).map(([name, value]) => [`affine_${name}`, value]));
   }
 
-  const ask = latestOnly(async () => {
-    const asked = data;
-    if (asked.view.warp.problem) return;
-    const answer = await host.ask(asked, "evidence/answers", selections());
-    if (asked === data) showAnswers(answer);
-  }, host.notify);
+  const ask = keepAsking(
+    host,
+    async (put) => {
+      if (!data.view.warp.problem) showAnswers(await put(data, "evidence/answers", selections()));
+    },
+    [answers],
+  );
 
   /** @param {Record<string, number>} changes */
   function move(changes) {
@@ -89,7 +90,9 @@ export function createWarp(host) {
 
   return {
     element,
+    stop: ask.stop,
     show(shown) {
+      ask.stop();
       data = shown;
       const { view, scene } = data;
       warp = Object.fromEntries(Object.keys(FIELDS).map((name) => [name, scene[`affine_${name}`]]));
