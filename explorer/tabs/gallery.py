@@ -1,6 +1,7 @@
 """Gallery: the whole test set beside its reconstructions."""
 
 import math
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -12,7 +13,8 @@ from capsnet.data.pairs import Pairs
 from capsnet.pictures import to_bytes
 from explorer.core.context import Context, Json, Tab, rounded
 from explorer.core.measurements import Pending
-from explorer.core.selections import choice, flag, last_class, number
+from explorer.core.scene import Scene
+from explorer.core.selections import as_view, choice, flag, last_class, number
 
 PAGE_SIZE = 16
 
@@ -25,8 +27,9 @@ the two readings that the network was choosing between.
 **Worst reconstruction** sorts by squared error per pixel; **least confident** by the length of the longest
 capsule. In the confusion matrix a row is a label and a column a prediction.
 
-For **pairs**, the two longest capsules are the answer, and each is decoded alone (the paper's Figure 5). A
-pair counts twice in the matrix, once for each digit, and *least confident* goes by its second capsule.
+A model of **pairs** always names two digits: its two longest capsules, each decoded alone (the paper's
+Figure 5). A pair is right only when both are. It counts twice in the matrix, once for each digit, and
+*least confident* goes by its second capsule.
 """
 
 
@@ -57,14 +60,24 @@ def _cards(context: Context, found: Evaluation, shown: NDArray[np.int64]) -> lis
     ]
 
 
+def _shows_mistakes(scene: Scene, found: Evaluation) -> bool:
+    """A link that says nothing of the gallery opens on the mistakes, if there are any."""
+    if scene["mistakes"] is not None:
+        return scene["mistakes"]
+    return found.images_wrong > 0 and all(
+        scene[name] == kind.default for name, kind in TAB.selections.items()
+    )
+
+
 def view(context: Context) -> Json:
     try:
         found = context.evaluation()
     except Pending as pending:
         return {"progress": pending.share}
     scene = context.scene
+    mistakes = _shows_mistakes(scene, found)
     matches = found.select(
-        label=scene["label"], prediction=scene["predicted"], mistakes=scene["mistakes"], order=scene["sort"]
+        label=scene["label"], prediction=scene["predicted"], mistakes=mistakes, order=scene["sort"]
     )
     pages = max(1, math.ceil(len(matches) / PAGE_SIZE))
     page = min(scene["page"], pages)
@@ -76,7 +89,8 @@ def view(context: Context) -> Json:
         "mse": found.reconstruction_mse,
         "confusion": found.confusion().tolist(),
     }
-    return {"cards": cards, "matches": len(matches), "page": page, "pages": pages, **totals}
+    listed = {"mistakes": mistakes, "matches": len(matches), "page": page, "pages": pages}
+    return {"cards": cards, **listed, **totals}
 
 
 TAB = Tab(
@@ -84,10 +98,10 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
-        "label": number(None, 0, last_class, whole=True),
-        "predicted": number(None, 0, last_class, whole=True),
-        "mistakes": flag(),
-        "sort": choice(*get_args(Order)),
-        "page": number(1, 1, math.inf, whole=True),
+        "label": as_view(number(None, 0, last_class, whole=True)),
+        "predicted": as_view(number(None, 0, last_class, whole=True)),
+        "mistakes": as_view(replace(flag(), default=None)),
+        "sort": as_view(choice(*get_args(Order))),
+        "page": as_view(number(1, 1, math.inf, whole=True)),
     },
 )

@@ -26,7 +26,11 @@ def test_paging_filtering_and_sorting(visit, found):
     page = visit("?tab=gallery")
     expect(page.locator(".totals")).to_contain_text(f"{found.accuracy:.2%}")
     page.get_by_role("button", name="Next page").click()
-    expect_cards(page, range(16, 32))
+    expect_cards(page, found.select(mistakes=True)[16:])
+    page.get_by_role("button", name="Mistakes only").click()
+    expect_cards(page, range(16))
+    page.reload()
+    expect_cards(page, range(16))
     page.get_by_label("Page", exact=True).fill("9999")
     page.keyboard.press("Enter")
     expect_cards(page, range(9984, 10_000))
@@ -43,7 +47,6 @@ def test_paging_filtering_and_sorting(visit, found):
 
 def test_a_mistake_is_decoded_both_ways_and_a_click_makes_it_the_input(visit, found, classroom, digits):
     page = visit("?tab=gallery")
-    page.get_by_role("button", name="Mistakes only").click()
     mistakes = np.flatnonzero(found.predictions != found.labels)
     expect_cards(page, mistakes)
     first, card = mistakes[0], page.locator(".card").first
@@ -62,3 +65,7 @@ def test_a_mistake_is_decoded_both_ways_and_a_click_makes_it_the_input(visit, fo
     alike = np.flatnonzero((found.labels == label) & (found.predictions == prediction))
     page.get_by_role("button", name=f"{label} read as {prediction}: {len(alike)}", exact=True).click()
     expect_cards(page, alike)
+
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_role("table", name="Confusion matrix")).to_be_in_viewport()

@@ -50,7 +50,9 @@ def test_a_model_of_pairs_on_every_tab(visit, folder):
     expect(page.locator(".reading")).to_have_text("Reads {} and {}".format(*reading))
 
     page.get_by_role("tab", name="Gallery").click()
-    expect(page.locator(".totals")).to_contain_text(f"{found.images_wrong:.2%} of 20 pairs")
+    expect(page.locator(".totals")).to_contain_text(f"{1 - found.images_wrong:.2%} of 20 pairs")
+    expect(page.locator(".gallery .lead")).to_contain_text("always names two")
+    button(page, "Mistakes only").click()
     card = page.locator(".gallery .card").first
     shows_pair(named_canvas(card, "The two apart"), digits.targets[0].numpy())
     shows_pair(named_canvas(card, "Decoded as {} and {}".format(*reading)), decoded)

@@ -2,7 +2,7 @@
 
 import { isWordy, styleFor, wordsOf } from "../../lib/classes.js";
 import { fill, h, icon, setPressed } from "../../lib/dom.js";
-import { percent, whole } from "../../lib/format.js";
+import { clamp, percent, whole } from "../../lib/format.js";
 import { createCard } from "./card.js";
 import { createConfusion } from "./confusion.js";
 
@@ -12,17 +12,33 @@ import { createConfusion } from "./confusion.js";
 const ORDERS = { index: "Test-set order", worst: "Worst reconstruction", unsure: "Least confident" };
 
 /**
+ * @param {Data} data
+ * @returns {string}
+ */
+function introduce({ model, scene, view }) {
+  const { input, thing } = wordsOf(model);
+  const isWrong = view.mistakes || (scene.predicted !== null && scene.predicted !== scene.label);
+  if (model.atOnce === 2) {
+    const pairs = isWrong ? "pairs that it gets wrong" : "test pairs";
+    return `This model always names two ${thing}s. Here are ${pairs}, and what its capsules draw.`;
+  }
+  if (view.matches === 0) return `No test ${input} matches these filters.`;
+  return isWrong
+    ? `The network misreads these ${input}s. Each is redrawn as its label and as it was read: which fits better?`
+    : `Each test ${input} is redrawn from one capsule of ${model.config.digit_dim} numbers. What is kept, and what is lost?`;
+}
+
+/**
  * @param {Model} model
  * @returns {Child[]}
  */
 function describeCards(model) {
-  const click = `. Click a ${wordsOf(model).input} to make it the input.`;
+  const click = ". Click a card to make it the input.";
   if (model.atOnce === 1) {
     const [added, lost] = [h("b.gain", {}, "added"), h("b.loss", {}, "lost")];
-    return ["Input, reconstruction, and the difference: ink ", added, " or ", lost, click];
+    return ["A card ends with the difference: ink ", added, " or ", lost, click];
   }
-  const [first, second] = [h("b.gain", {}, "first"), h("b.second", {}, "second")];
-  return ["Input, what it was made of, and what the ", first, " and the ", second, " capsule draw", click];
+  return ["Colours: the ", h("b.gain", {}, "first"), " and the ", h("b.second", {}, "second"), click];
 }
 
 /**
@@ -30,11 +46,23 @@ function describeCards(model) {
  * @returns {Child[]}
  */
 function describeTotals({ model, input, view: { accuracy, imagesWrong, mse } }) {
+  const [score, error] = [h("strong", {}, percent(1 - imagesWrong)), `Pixel MSE ${mse.toFixed(4)}`];
   const wrong = whole(imagesWrong * input.count);
-  const [score, error] = [h("strong", {}, percent(accuracy)), `Pixel MSE ${mse.toFixed(4)}`];
   if (model.atOnce === 1) return [score, ` right, ${wrong} wrong`, h("br"), error];
-  const notWhole = [h("b", {}, percent(imagesWrong)), ` of ${whole(input.count)} pairs not wholly right`];
-  return [score, ` of ${wordsOf(model).thing}s found`, h("br"), ...notWhole, h("br"), error];
+  const { test_pairs: all, test_pairs_wrong: allWrong } = model.results;
+  return [
+    score,
+    ` of ${whole(input.count)} pairs right`,
+    h("br"),
+    `${percent(accuracy)} of ${wordsOf(model).thing}s found. ${error}`,
+    all > input.count &&
+      allWrong != null &&
+      h(
+        "span.soft.fewer",
+        {},
+        `These are the first ${whole(input.count)} test pairs. The bar’s ${percent(1 - allWrong)} is for all ${whole(all)}.`,
+      ),
+  ];
 }
 
 /**
@@ -45,12 +73,14 @@ function describeTotals({ model, input, view: { accuracy, imagesWrong, mse } }) 
 export function mount(element, host) {
   /** @type {Data} */
   let data;
-  let page = 1;
-  const filter = (/** @type {Scene} */ changes) => host.change({ ...changes, page: 1 });
-  const turnTo = (/** @type {number} */ wanted) => {
-    page = Math.max(1, Math.min(data.view.pages, Math.round(wanted) || 1));
-    host.change({ page });
-  };
+  // Presses count from what was asked for, which may not be on screen yet.
+  const wantsMistakes = () => host.scene().mistakes ?? data.view.mistakes;
+  const turnBy = (/** @type {number} */ pages) =>
+    turnTo(Math.min(data.view.pages, Number(host.scene().page)) + pages);
+  const filter = (/** @type {Scene} */ changes) =>
+    host.change({ mistakes: wantsMistakes(), ...changes, page: 1 });
+  const turnTo = (/** @type {number} */ wanted) =>
+    host.change({ mistakes: wantsMistakes(), page: clamp(Math.round(wanted) || 1, 1, data.view.pages) });
 
   const label = h("select", {
     "aria-label": "Class",
@@ -63,7 +93,7 @@ export function mount(element, host) {
   );
   const mistakes = h(
     "button",
-    { onclick: () => filter({ mistakes: !data.scene.mistakes, predicted: null }) },
+    { onclick: () => filter({ mistakes: !wantsMistakes(), predicted: null }) },
     "Mistakes only",
   );
   const clear = h(
@@ -72,12 +102,8 @@ export function mount(element, host) {
     "Show all",
   );
   const matches = h("span.soft.matches", { role: "status" });
-  const previous = h(
-    "button",
-    { "aria-label": "Previous page", onclick: () => turnTo(page - 1) },
-    icon("back"),
-  );
-  const next = h("button", { "aria-label": "Next page", onclick: () => turnTo(page + 1) }, icon("forward"));
+  const previous = h("button", { "aria-label": "Previous page", onclick: () => turnBy(-1) }, icon("back"));
+  const next = h("button", { "aria-label": "Next page", onclick: () => turnBy(1) }, icon("forward"));
   const pageBox = h("input", {
     type: "number",
     min: 1,
@@ -87,22 +113,32 @@ export function mount(element, host) {
   const pages = h("span.soft");
   const cards = h("div.cards");
   const totals = h("p.totals");
-  const confusion = createConfusion((chosen, predicted) =>
-    filter({ label: chosen, predicted, mistakes: false }),
+  const key = h("p.key.soft");
+  const filters = h(
+    "div.group.filters",
+    {},
+    label,
+    mistakes,
+    sort,
+    clear,
+    matches,
+    previous,
+    pageBox,
+    pages,
+    next,
   );
+  const confusion = createConfusion((chosen, predicted) => {
+    filter({ label: chosen, predicted, mistakes: false });
+    filters.scrollIntoView({ block: "nearest" }); // on a phone, the cards are below the matrix
+  });
   const bar = h("progress", { "aria-label": "Pass over the test set" });
   const share = h("p");
   const waiting = h("div.waiting", { hidden: true }, share, bar);
   const results = h(
     "div.columns",
     { hidden: true },
-    h(
-      "div",
-      {},
-      h("div.group.filters", {}, label, mistakes, sort, clear, matches, previous, pageBox, pages, next),
-      cards,
-    ),
-    h("div", {}, totals, confusion.element),
+    h("div", {}, filters, cards),
+    h("div.summary", {}, totals, confusion.element, key),
   );
   const lead = h("p.lead");
   fill(element, lead, waiting, results);
@@ -110,6 +146,7 @@ export function mount(element, host) {
   function showResults() {
     const { scene, view, model } = data;
     const { input: noun } = wordsOf(model);
+    fill(lead, introduce(data));
     fill(
       label,
       h("option", { value: "" }, "All classes"),
@@ -117,11 +154,11 @@ export function mount(element, host) {
     );
     label.value = scene.label ?? "";
     sort.value = scene.sort;
-    setPressed(mistakes, scene.mistakes);
-    clear.hidden = scene.label === null && scene.predicted === null && !scene.mistakes;
+    setPressed(mistakes, view.mistakes);
+    clear.hidden = scene.label === null && scene.predicted === null;
     const readAs = scene.predicted === null ? "" : ` read as ${model.classNames[scene.predicted]}`;
     matches.textContent = `${whole(view.matches)} ${noun}${view.matches === 1 ? "" : "s"}${readAs}`;
-    page = view.page;
+    const { page } = view;
     pageBox.value = page;
     pages.textContent = `of ${view.pages}`;
     previous.disabled = page === 1;
@@ -135,6 +172,7 @@ export function mount(element, host) {
     fill(cards, made.length > 0 ? made : h("p.soft", {}, `No test ${noun} matches.`));
     made[focused]?.focus();
 
+    fill(key, describeCards(model));
     fill(totals, describeTotals(data));
     confusion.show(view.confusion, model, scene);
   }
@@ -144,9 +182,8 @@ export function mount(element, host) {
       data = shown;
       const { progress } = data.view;
       styleFor(element, data.model);
-      fill(lead, describeCards(data.model));
       waiting.hidden = progress === undefined;
-      results.hidden = !waiting.hidden;
+      results.hidden = lead.hidden = !waiting.hidden;
       if (waiting.hidden) return showResults();
       bar.value = progress;
       share.textContent = `Running this model over the ${whole(data.input.count)} test ${wordsOf(data.model).input}s, once: ${percent(progress, 0)}`;
