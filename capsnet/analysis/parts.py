@@ -25,6 +25,7 @@ PERIODS = (4, 4, 360)  # of x, y and angle: no two votes can be a whole period a
 HARMONICS = (7, 7, 3)  # more of them ask for a closer match
 ITERATIONS = 5
 FOUND = 0.5  # squash(1): one vote alone can make a whole no longer than this
+ROUNDING = 1e-9  # without routing a perfect whole is exactly FOUND long, and rounding must not decide
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Parse:
     @property
     def whole(self) -> str | None:
         """The whole that routing found, if any."""
-        return WHOLES[self.lengths[-1].argmax()] if self.lengths[-1].max() > FOUND else None
+        return WHOLES[self.lengths[-1].argmax()] if self.lengths[-1].max() > FOUND + ROUNDING else None
 
 
 def parse(parts: ArrayLike, iterations: int = ITERATIONS) -> Parse:

@@ -10,7 +10,7 @@ from capsnet.analysis import equivariance, layers, parts, pooling
 from capsnet.config import KERNEL, MAX_ITERATIONS, CapsNetConfig
 from capsnet.trace import Array
 from explorer.core.context import Context, Json, Tab, rounded
-from explorer.core.selections import Selection, choice, flag, last_class, number
+from explorer.core.selections import Selection, as_view, choice, flag, last_class, number
 
 WINDOWS = range(2, 6)  # the sides of pooling window on offer
 SQUASH_REACH = 4  # the longest s that can be dragged
@@ -28,7 +28,8 @@ single digits, and the same whichever network is chosen above.
 
 **Parts and wholes.** Each part predicts the pose of each whole, and Procedure 1 sends the parts to the whole
 on which they agree. Nothing in this one is learned. A pose is written in sines and cosines, as a vector of
-length 1, so that a scalar product measures agreement. One vote alone gives a length of at most 0.5.
+length 1, so that a scalar product measures agreement. One vote alone gives a length of at most 0.5, so a
+whole counts as found above that. Routing rewards the better agreement, however poor it is.
 
 **Squash and loss.** Equations 1 and 4, where $$T_k$$ is 1 if digit *k* is in the image:
 
@@ -180,7 +181,7 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
-        "concept": choice(*DEMONSTRATIONS),
+        "concept": as_view(choice(*DEMONSTRATIONS)),
         "pool_window": number(4, WINDOWS[0], WINDOWS[-1], whole=True),
         "pool_feature": _row(_ON_MAP, _ON_MAP, per_input=True),
         "pool_scrambled": flag(),

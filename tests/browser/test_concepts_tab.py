@@ -166,6 +166,21 @@ def test_parts_are_routed_as_the_library_routes_them(visit):
     button(page, "Scrambled face").click()
     assert matches(parts.ARRANGEMENTS["scrambled face"], 2) is None
 
+    iterations = page.get_by_role("slider", name="Routing iterations")
+    button(page, "Face").click()
+    iterations.fill("1")
+    assert matches(parts.ARRANGEMENTS["face"], 1) is None
+    expect(output(page, "Why")).to_contain_text("agree 1.00 on a face, but one iteration is no routing")
+    for _ in range(9):
+        button(page, "Move the nose").press("ArrowRight")
+    poor = parts.parts_of("face") + np.array([(0.36, 0, 0), (0, 0, 0)])
+    needed = next(count for count in range(1, 11) if parts.parse(poor, count).whole)
+    expect(output(page, "Why")).to_contain_text(f"would need {needed} iterations")
+    iterations.fill("10")
+    assert matches(poor, 10) == "face"
+    expect(output(page, "Whole found")).to_contain_text("weak agreement")
+    expect(output(page, "Why")).to_contain_text("agree only 0.12")
+
 
 def test_squash_and_margin_loss_follow_each_handle(visit, classroom, digits):
     page = visit("?tab=concepts&concept=squash&squash_length=0&part_poses=1,2")

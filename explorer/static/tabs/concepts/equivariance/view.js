@@ -3,8 +3,8 @@
 import { longestOf, named, wordsOf } from "../../../lib/classes.js";
 import { decoderFor } from "../../../lib/decoder.js";
 import { fill, h, icon } from "../../../lib/dom.js";
-import { latestOnly } from "../../../lib/latest.js";
 import { digitCanvas, paintDigit } from "../../../lib/pixels.js";
+import { keepAsking } from "../../../lib/progress.js";
 import { plain } from "../lib/axes.js";
 import { readout } from "../lib/readout.js";
 import { createPlayer, createSlider, FIELDS } from "./controls.js";
@@ -104,23 +104,37 @@ export function createEquivariance(host, colours) {
     return Object.fromEntries(entries);
   }
 
-  const askStep = latestOnly(async () => {
-    if (isMeasured()) return;
-    const key = inputKey();
-    const answer = await host.ask(data, "concepts/warped", selections());
-    if (key !== inputKey()) return;
-    step = answer;
-    draw();
-  }, host.notify);
+  // The one image first: it is ready far sooner than the sweep.
+  const askStep = keepAsking(
+    host,
+    async (ask) => {
+      step = await ask(data, "concepts/warped", selections());
+      draw();
+      askSweep();
+    },
+    [reading, decoded, length, angle],
+  );
 
-  const askSweep = latestOnly(async () => {
+  const askSweep = keepAsking(host, async (ask) => {
     if (isMeasured()) return;
     const asked = { key: sweepKey(), unit: FIELDS[swept].unit, values: data.view.sweeps[swept] };
-    const answer = await host.ask(data, "concepts/sweep", selections());
+    const answer = await ask(data, "concepts/sweep", selections());
     if (asked.key !== sweepKey()) return;
     sweep = { ...asked, ...answer, capsule: data.input.prediction, model: data.model };
+    measure();
+  });
+
+  /** Show the sliders' warp, and ask for what is not yet known of it. */
+  function measure() {
     draw();
-  }, host.notify);
+    if (isMeasured()) askStep.stop();
+    else askStep();
+  }
+
+  function stopAsking() {
+    askStep.stop();
+    askSweep.stop();
+  }
 
   /**
    * @param {Warp} changes
@@ -129,8 +143,7 @@ export function createEquivariance(host, colours) {
   function move(changes, field) {
     [warp, swept] = [{ ...warp, ...changes }, field];
     host.remember(selections());
-    draw();
-    askStep().then(askSweep); // the one image first: it is ready far sooner
+    measure();
   }
 
   function describeLimits() {
@@ -172,6 +185,7 @@ export function createEquivariance(host, colours) {
     draw,
     prepare: (asked) => Promise.all([decoderFor(host, asked.model), host.ask(asked, "concepts/warped")]),
     show(shown, prepared) {
+      stopAsking();
       data = shown;
       [decoder, step] = prepared;
       const sweeps = Object.entries(data.view.sweeps);
@@ -186,14 +200,18 @@ export function createEquivariance(host, colours) {
       warp = Object.fromEntries(
         sweeps.map(([name, values]) => [name, nearest(values, data.scene[`warp_${name}`])]),
       );
-      const ending =
-        data.model.atOnce === 1 ? `another ${wordsOf(data.model).kind} wins` : "it leaves the longest two";
-      lead.textContent = `Move a slider. The capsule’s length holds while its pose moves, until, in the pink, ${ending}.`;
+      const { kind, thing } = wordsOf(data.model);
+      lead.textContent =
+        data.model.atOnce === 1
+          ? `Move a slider. The capsule’s length holds while its pose moves, until, in the pink, another ${kind} wins.`
+          : `Move a slider. This model always names two ${thing}s; in the pink, the capsule is no longer one of them.`;
       decodedCaption.textContent = `Decoded from capsule ${data.model.classNames[data.input.prediction]}`;
-      draw();
-      askSweep();
+      measure();
     },
-    hide: player.stop,
+    hide() {
+      player.stop();
+      stopAsking();
+    },
   };
 }
 

@@ -11,6 +11,7 @@ import { signed } from "../../../lib/format.js";
  * @typedef {object} Choices
  * @property {number} channel  Of Conv1.
  * @property {number | null} capsule  A primary capsule; null for the longest.
+ * @property {number} kept  The class last chosen for the mask; the arrays may still be an earlier one's.
  * @property {(changes: {channel?: number, capsule?: number, kept?: number}) => void} choose
  *
  * @typedef {object} Stage
@@ -29,7 +30,7 @@ const THUMBNAIL_TILES = 9;
  * @param {Choices} choices
  * @returns {Record<string, Stage>} In the order of the network.
  */
-export function describeStages({ view, model, input }, arrays, { channel, capsule, choose }) {
+export function describeStages({ view, model, input }, arrays, { channel, capsule, kept: wanted, choose }) {
   const { config, classNames } = model;
   const { shapes, kept } = view;
   const kernelSide = shapes.kernels.at(-1);
@@ -66,8 +67,8 @@ export function describeStages({ view, model, input }, arrays, { channel, capsul
   };
 
   const { kind, Kind, thing } = wordsOf(model);
-  const listed = shortlist(input.lengths, [kept, ...input.labels]);
-  const byClass = { unit: "row", at: listed.indexOf(kept), choose: (at) => choose({ kept: listed[at] }) };
+  const listed = shortlist(input.lengths, [wanted, ...input.labels]);
+  const byClass = { unit: "row", at: listed.indexOf(wanted), choose: (at) => choose({ kept: listed[at] }) };
   const v = (/** @type {number} */ j) => [
     ...arrays.digit.subarray(j * config.digit_dim, (j + 1) * config.digit_dim),
   ];
@@ -82,7 +83,7 @@ export function describeStages({ view, model, input }, arrays, { channel, capsul
       share: input.lengths[j],
     })),
   };
-  const longest = `${model.atOnce === 1 ? "longest is" : "two longest are"} ${named(classNames, input.reading)}`;
+  const rule = model.atOnce === 1 ? "The longest is" : `This model always names two ${thing}s, the longest:`;
   const mask = sheet("mask", "Masked capsules", { signed: true, small: true });
   const decoded = sheet("decoder", "Reconstruction", { limit: 1 });
   const hidden = config.decoder_hidden.map((width, layer) =>
@@ -129,7 +130,7 @@ export function describeStages({ view, model, input }, arrays, { channel, capsul
       operation: `votes, routing ×${config.iterations}`,
       thumbnail: digit,
       sheets: [digit],
-      text: `A row is one class’s capsule: its ${config.digit_dim} numbers are the pose, and its length, on the right, says whether that ${kind} is there. The ${longest}. The Routing tab shows how the ${lengths.length} primary capsules decided.`,
+      text: `A row is one class’s capsule: its ${config.digit_dim} numbers are the pose, and its length, on the right, says whether that ${kind} is there. ${rule} ${named(classNames, input.reading)}. The Routing tab shows how the ${lengths.length} primary capsules decided.`,
     },
     mask: {
       title: "Mask",

@@ -29,10 +29,12 @@ export function createNetwork(host, colours) {
   const choices = {
     channel: 0,
     capsule: null,
-    choose({ kept, ...changes }) {
-      if (kept !== undefined) return host.change({ network_kept: kept });
+    kept: 0,
+    choose(changes) {
       Object.assign(choices, changes);
-      for (const [name, value] of Object.entries(changes)) host.remember({ [`network_${name}`]: value });
+      // Only the server can decode another capsule.
+      for (const [name, value] of Object.entries(changes))
+        host[name === "kept" ? "change" : "remember"]({ [`network_${name}`]: value });
       draw();
     },
   };
@@ -112,6 +114,7 @@ export function createNetwork(host, colours) {
       open = data.scene.network_stage;
       choices.channel = data.scene.network_channel ?? data.view.liveliest;
       choices.capsule = data.scene.network_capsule;
+      choices.kept = Number(host.scene().network_kept ?? data.view.kept);
       draw();
     },
   };

@@ -8,8 +8,8 @@ import { RADIANS, shortened, wrapped } from "../lib/geometry.js";
 import { createGlide } from "../lib/glide.js";
 import { readout } from "../lib/readout.js";
 import { createBallot } from "./ballot.js";
-import { parse } from "./parse.js";
 import { beginBoard, drawShape } from "./shapes.js";
+import { judge } from "./verdict.js";
 
 /** @import {Palette} from "../../../lib/theme.js" */
 /** @import {Host} from "../../../lib/types.js" */
@@ -40,6 +40,7 @@ export function createParts(host, colours) {
 
   const board = new Board("The nose and the mouth", SIZE, SIZE, draw);
   const verdict = h("output", { "aria-label": "Whole found" });
+  const why = h("p.why", { role: "status", "aria-live": "off", "aria-label": "Why" });
   const count = readout("Iterations made");
   const iterations = h("input", {
     type: "range",
@@ -59,9 +60,10 @@ export function createParts(host, colours) {
     h(
       "p.lead",
       {},
-      "Drag and turn the two shapes. A whole is there only when both predict the same pose for it.",
+      "Drag and turn the two shapes. Routing sends them to the whole on whose pose they agree better.",
     ),
     panels,
+    why,
     h(
       "div.toolbar",
       {},
@@ -123,16 +125,18 @@ export function createParts(host, colours) {
 
   function draw() {
     if (parts.length === 0) return;
-    const found = parse(world, parts, iterations.valueAsNumber);
-    const j = found.lengths.indexOf(Math.max(...found.lengths));
-    const isFound = found.lengths[j] > world.found;
+    const { parsed: found, whole: j, ...told } = judge(world, parts, iterations.valueAsNumber);
     const pen = beginBoard(board);
-    if (isFound) {
+    if (j !== null) {
       const [first, second] = found.votes.map((votes) => votes[j]);
       const share = found.c[1][j] / (found.c[0][j] + found.c[1][j]);
       const gap = [second[0] - first[0], second[1] - first[1], wrapped(second[2] - first[2])];
       const between = first.map((value, axis) => value + share * gap[axis]);
-      drawShape(pen, world.wholes[j], between, { colour: colours.capsule, width: 0.03 });
+      drawShape(pen, world.wholes[j], between, {
+        colour: colours.capsule,
+        width: 0.03,
+        dashed: !told.isSound,
+      });
     }
     for (const [i, [x, y, angle]] of parts.entries()) {
       const [knobX, knobY] = [x - ARM * Math.cos(angle * RADIANS), y - ARM * Math.sin(angle * RADIANS)].map(
@@ -145,9 +149,9 @@ export function createParts(host, colours) {
       handles[i].knob.place(toUnits(knobX), toUnits(knobY));
     }
     for (const ballot of ballots) ballot.draw(parts, found);
-    const reading = isFound ? `A ${world.wholes[j]}` : `No whole: neither is longer than ${world.found}`;
-    if (verdict.textContent !== reading) verdict.textContent = reading;
-    verdict.className = isFound ? "capsule" : "warn";
+    if (verdict.textContent !== told.heading) verdict.textContent = told.heading;
+    verdict.className = told.isSound ? "capsule" : "warn";
+    why.textContent = told.why;
     count.textContent = iterations.value;
   }
 
