@@ -78,6 +78,13 @@ def test_the_tab_uses_the_bars_model_only_if_that_was_trained_on_pairs(shown, se
     assert shown(model="run:placed")["view"]["model"]["id"] == "multi"
 
 
+def test_a_digit_keeps_its_place_in_the_reading_when_the_pair_is_opened_elsewhere(shown):
+    for index, second in ((4, 30), (30, 4)):  # the longer capsule is once the first's, and once not
+        reading = shown(index=index, second=second)["view"]["reading"]
+        opened = {"model": "multi", "drawing": reading["drawing"], "first_class": reading["read"][0]}
+        assert shown(tab="pose", **opened)["input"]["reading"] == reading["read"]
+
+
 def test_the_default_second_digit_is_of_another_class(shown, digits):
     for index in digits.next_of_each_class(-1):
         first, second = shown(index=index)["view"]["digits"]

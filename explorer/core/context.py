@@ -99,10 +99,11 @@ class Context:
 
     @property
     def reading(self) -> list[int]:
-        """The `at_once` longest capsules. A right one stands in its label's place."""
+        """The `at_once` longest capsules. A right one stands in its label's place, as does `first_class`."""
         if len(self.labels) == 2:
             return answers(self.lengths[None], np.array([self.labels]))[0].tolist()
-        return np.argsort(-self.lengths, kind="stable")[: self.at_once].tolist()
+        longest = np.argsort(-self.lengths, kind="stable")[: self.at_once].tolist()
+        return sorted(longest, key=lambda j: j != self.scene["first_class"])
 
     def read_from(self, lengths: Array) -> list[int]:
         """What other `lengths` (J) would be read as. A capsule that is also in `reading` keeps its place."""

@@ -12,44 +12,42 @@ from capsnet.analysis import overlap
 from capsnet.analysis.couplings import activities
 from capsnet.config import MAX_ITERATIONS, PATCH, STRIDE, CapsNetConfig
 from capsnet.data.digits import SIZE, Digits
+from capsnet.experiments.claims import PUBLISHED
 from capsnet.pictures import to_bytes
 from capsnet.training.held_out import dataset_of, recipe_of
 from explorer.core.context import Context, Json, Tab, rounded
 from explorer.core.models import RUN_PREFIX, LoadedModel
-from explorer.core.scene import decode_drawing, encode_drawing
-from explorer.core.selections import Selection, number
+from explorer.core.scene import SOURCE_NAMES, decode_drawing, encode_drawing
+from explorer.core.selections import Selection, as_view, last_class, number
 
 SHIPPED_MODEL = "multi"
 FURTHEST = 12  # pixels from the centre; by then a third of a digit has left a 36×36 frame
 USUAL_SECOND = 10  # in MNIST a clear 0, to go with the clear 7 that the app opens on
 PASSES = 6  # shown, unless the model makes more
-PAPER_ERROR = 0.052
 COUPLING_UNITS = 1000  # whole numbers are shorter in JSON, and quicker to write
 
 NOTES = r"""
 Section 6 of the paper lays one digit on another of a different class, each shifted by up to 4 pixels, and
-takes the **two longest capsules** as the answer. Each is then decoded alone, as in its Figure 5. The network
-is given only the grey picture: the colours come from what it found.
+takes the **two longest capsules** as the answer, so the model names two digits whatever it is shown. Each is
+then decoded alone, as in the paper's Figure 5. The network is given only the grey picture: the colours come
+from what it found. A pair is right only when both digits are.
 
 Every primary capsule *i* starts with equal couplings to all classes. Routing opens a **gap** between its
-couplings to the two digits read, *A* and *B*:
+couplings to the two digits read, *A* and *B*, and the capsule **takes a side** once that reaches 0.02:
 
 $$\text{gap}_i = c_{iA} - c_{iB} \qquad
 \text{petal's area} \propto \lVert\mathbf{u}_i\rVert \, |\text{gap}_i|$$
 
 The capsules of one place form a flower at the middle of their 17×17 patch, so a petal may answer to ink some
-way off. Petals are enlarged to suit the model's last iteration and the largest are cut to one size; the
-strip below them shows every gap at its true size. The picture's rim, where no patch is centred, is cut off.
+way off. Petals are enlarged, and the largest are cut to one size: point at one for its true numbers.
 
-Because a capsule's couplings sum to 1, what goes to the two digits is taken from the other classes. The paper
-calls this **explaining away**: the ink is accounted for, and an absent class has nothing of its own to draw.
-Two things also make its picture poor. Its capsule is short, and the decoder was only ever trained on the
-capsules of digits that were present.
+The paper expects routing to **explain away** an absent class: a capsule's couplings sum to 1, so what goes to
+the two digits is taken from the others. Click a short capsule to check. Where few capsules take a side, the
+others lose little, and an absent class can even grow. Its picture is poor in any case, because the decoder
+was only trained on the capsules of digits that were present.
 
 There is one capsule a class, so **two digits of one class** cannot both be held, and training never shows
 such a pair. The paper likens this to crowding in human vision.
-
-Motion between two whole iterations is only animation; printed numbers are always those of a whole one.
 """
 
 
@@ -121,8 +119,6 @@ def reading(context: Context) -> Json:
         "activities": rounded(activities(trace), 3),
         "c": (sides.c * COUPLING_UNITS).round().astype(int).reshape(len(sides.c), -1).tolist(),
         "counts": sides.counts.tolist(),
-        "largestGaps": rounded(sides.largest),
-        "meanGaps": rounded(sides.mean),
     }
 
 
@@ -130,6 +126,8 @@ def view(context: Context) -> Json:
     model = _model(context)
     singles, names, config = _singles(context, model), model.info.class_names, model.config
     both = _both(context, singles)
+    source = context.scene["source"]  # "pair" no longer says whether the first was drawn or photographed
+    own = "your own" if source == "pair" else SOURCE_NAMES[source]
     digits = [
         {
             "pixels": digit.pixels.flatten().tolist(),
@@ -156,12 +154,12 @@ def view(context: Context) -> Json:
         "furthest": FURTHEST,
         "decided": overlap.DECIDED,
         "couplingUnits": COUPLING_UNITS,
-        "paperError": PAPER_ERROR,
+        "paperError": PUBLISHED["multimnist"]["r3-decoder"],
         "reading": reading(context),
         "barInput": {
             "pixels": digits[0]["pixels"],
             "heading": "First digit",
-            "detail": "your drawing" if both[0].label is None else f"label {names[both[0].label]}",
+            "detail": own if both[0].label is None else f"label {names[both[0].label]}",
         },
     }
 
@@ -186,9 +184,10 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
-        "second": _ANY_POSITION,
-        "second_drawing": Selection(None, _read_digit),
+        "second": as_view(_ANY_POSITION),
+        "second_drawing": as_view(Selection(None, _read_digit)),
         "first_drawing": Selection(None, _read_digit, per_input=True),  # while `drawing` is the whole pair
+        "first_class": number(None, 0, last_class, whole=True, per_input=True),  # read for it: the orange one
         "first_at": Selection((-3, 2), _read_shift),
         "second_at": Selection((3, -2), _read_shift),
         "absent": _ANY_POSITION,

@@ -79,7 +79,12 @@ def test_a_digit_is_moved_by_mouse_key_and_touch_and_read_as_the_library_reads_i
     expect(page.locator(".shared")).to_contain_text(f"{overlap.shared_ink(pair.targets[0].numpy()):.0%}")
     lengths = [float(text) for text in page.locator(".lengths .value").all_text_contents()]
     np.testing.assert_allclose(lengths, np.linalg.norm(v, axis=1), atol=0.0051)
-    expect(page.locator(".scores")).to_contain_text(f"{read_info('multi').results['images']:,} pairs")
+    results = read_info("multi").results
+    said = f"{results['images']:,} pairs.*always names two.*{results['test_pairs_wrong']:.1%} of.*5.2%"
+    expect(page.locator(".scores")).to_contain_text(re.compile(said))
+    start, end = multi.trace(pair.images)[0].lengths[[0, -1], 8]
+    course = f"{'raises' if end > start else 'lowers'} its length from {start:.2f} to {end:.2f}"
+    expect(page.locator(".third")).to_contain_text(course)
 
     button(page, "Slide").click()
     expect(page.locator(".cautions")).to_contain_text("beyond")
@@ -89,7 +94,7 @@ def test_a_digit_is_moved_by_mouse_key_and_touch_and_read_as_the_library_reads_i
 
 def test_capsules_take_sides_and_a_drawn_pair_survives_a_visit_to_routing(visit, multi, digits):
     page = visit("?tab=overlap&pair_iteration=1")
-    expect(page.locator(".movement")).to_contain_text("every coupling is 0.10")
+    expect(page.locator(".overlap .lead")).to_contain_text("none of the 800")
     assert coloured(page).tolist() == [0, 0]
     pair = pair_of(digits, [0, 10], [(-3, 2), (3, -2)])
     trace = multi.trace(pair.images)[0]
@@ -99,7 +104,7 @@ def test_capsules_take_sides_and_a_drawn_pair_survives_a_visit_to_routing(visit,
     early = coloured(page)
     button(page, "Step forward").click()
     expect(page).to_have_url(re.compile("pair_iteration=3"))
-    expect(page.locator(".movement")).to_contain_text(f"largest {sides.largest[-1]:.2f}")
+    expect(page.locator(".overlap .lead")).to_contain_text(f"3, {sides.counts[-1].sum()} of 800")
     assert (coloured(page) > early).all()
 
     named_canvas(page, FLOWERS).press("ArrowRight")
@@ -115,7 +120,7 @@ def test_capsules_take_sides_and_a_drawn_pair_survives_a_visit_to_routing(visit,
     expect(page.get_by_role("tooltip")).to_be_hidden()
 
     page.get_by_label("Class of the second digit").select_option("7")
-    expect(page.locator(".cautions")).to_contain_text("one class")
+    expect(page.locator(".cautions")).to_contain_text("One class")
     expect(page.locator(".judgement")).to_contain_text("Wrong")
     button(page, "Draw the first digit").click()
     box = named_canvas(page, "Pad for the first digit").bounding_box()
@@ -129,7 +134,7 @@ def test_capsules_take_sides_and_a_drawn_pair_survives_a_visit_to_routing(visit,
     button(page, "Open in Routing").click()
     shows(named_canvas(page, "Input digit"), composed)
     page.get_by_role("tab", name="Overlap").click()
-    expect(page.locator(".scores")).not_to_contain_text("because")
+    expect(page.locator(".answer")).to_be_visible()
     shows(named_canvas(page, GIVEN), composed)
 
 
@@ -145,7 +150,7 @@ def test_a_run_of_pairs_brings_its_own_names_sizes_and_single_iteration(visit, a
     try:
         page = visit("?tab=overlap&model=run:own-pairs&second=10000", viewport={"width": 390, "height": 800})
         expect(page.locator(".answer")).to_contain_text("own-pairs reads <b>kind")
-        expect(page.locator(".scores")).to_contain_text(re.compile("never routes.*no score yet.*640 pairs"))
+        expect(page.locator(".scores")).to_contain_text(re.compile("640 pairs.*never routes.*no score yet"))
         expect(page.locator(".cautions")).to_contain_text("±2 px")
         expect(page.get_by_role("alert").filter(has_text="must be below 10,000")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390

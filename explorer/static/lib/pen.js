@@ -14,9 +14,10 @@ const PEN_WIDTH = 19; // on a digit that fills most of the pad, about the width 
  * @param {string} name  For screen readers.
  * @param {(drawing: string) => void} onDrawing  Given, after each stroke, all that is drawn: cropped, scaled
  *   and centred on 28×28 as MNIST was, and coded as a scene's `drawing` (`explorer.scene.decode_drawing`).
- * @returns {{canvas: HTMLCanvasElement, clear: () => void, send: () => Promise<void>}}
+ * @returns {{canvas: HTMLCanvasElement, clear: () => void, send: () => Promise<void>,
+ *   sent: () => Promise<unknown>}}
  *   The canvas has the class `surface`, and takes any width from CSS. `send` calls `onDrawing` now, and
- *   rejects with a sentence if nothing is drawn.
+ *   rejects with a sentence if nothing is drawn. `sent` waits for the strokes made so far.
  */
 export function createPen(host, name, onDrawing) {
   const canvas = h("canvas.surface", { width: SIZE, height: SIZE, role: "img", "aria-label": name });
@@ -26,6 +27,7 @@ export function createPen(host, name, onDrawing) {
   /** @type {{pointer: number, x: number, y: number} | null} A second finger, or a palm, draws nothing. */
   let stroke = null;
   let clearings = 0;
+  let sending = Promise.resolve();
 
   /** @returns {Promise<void>} */
   async function send() {
@@ -60,7 +62,7 @@ export function createPen(host, name, onDrawing) {
   canvas.addEventListener("lostpointercapture", (event) => {
     if (event.pointerId !== stroke?.pointer) return;
     stroke = null;
-    sendLatest();
+    sending = Promise.all([sending, sendLatest()]);
   });
 
   function clear() {
@@ -68,5 +70,5 @@ export function createPen(host, name, onDrawing) {
     pen.clearRect(0, 0, SIZE, SIZE);
   }
 
-  return { canvas, clear, send };
+  return { canvas, clear, send, sent: () => sending };
 }

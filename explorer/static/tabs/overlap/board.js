@@ -28,6 +28,25 @@ function inkOf(pixels, size) {
 }
 
 /**
+ * @param {number[][]} digits  Squares, row by row.
+ * @param {number[][]} shifts
+ * @param {number} size  Of the frame.
+ * @returns {Uint8ClampedArray} Added and clipped, as by `compose` in capsnet/analysis/overlap.py.
+ */
+function overlay(digits, shifts, size) {
+  const sum = new Uint8ClampedArray(size ** 2);
+  for (const [which, pixels] of digits.entries()) {
+    const side = Math.sqrt(pixels.length);
+    const [left, top] = shifts[which].map((shift) => Math.floor((size - side) / 2) + shift);
+    for (const [position, ink] of pixels.entries()) {
+      const [x, y] = [left + (position % side), top + Math.floor(position / side)];
+      if (Math.min(x, y) >= 0 && Math.max(x, y) < size) sum[y * size + x] += ink;
+    }
+  }
+  return sum;
+}
+
+/**
  * @param {number} start
  * @returns {number[]} Every x on the way to one side, across to the other, and back.
  */
@@ -50,6 +69,8 @@ export function createBoard(onMove) {
   let inks = [];
   /** @type {number[][]} */
   let shifts = [];
+  /** @type {number[][]} */
+  let digits = [];
   /** @type {{pointer: number, which: number, grip: number[]} | null} */
   let drag = null;
 
@@ -114,12 +135,12 @@ export function createBoard(onMove) {
     const shift = to.map((pixels) => clamp(Math.round(pixels), -furthest, furthest));
     if (String(shift) === String(shifts[which])) return;
     shifts = shifts.with(which, shift);
-    placeBoxes();
+    draw();
     onMove(shifts);
   }
 
-  /** The boxes follow the pointer at once; the picture follows with the server's answer. */
-  function placeBoxes() {
+  function draw() {
+    paintDigit(picture, overlay(digits, shifts, size));
     for (const [which, box] of boxes.entries()) {
       const [[left, width], [top, height]] = shifts[which].map((shift, axis) => {
         const along = inks[which].map((point) => point[axis]);
@@ -154,9 +175,9 @@ export function createBoard(onMove) {
      */
     set(setting, at) {
       [size, furthest, shifts] = [setting.model.config.image_size, setting.furthest, at];
-      inks = setting.digits.map(({ pixels }) => inkOf(pixels, size));
-      placeBoxes();
+      digits = setting.digits.map(({ pixels }) => pixels);
+      inks = digits.map((pixels) => inkOf(pixels, size));
+      draw();
     },
-    paint: (/** @type {number[]} */ pixels) => paintDigit(picture, pixels),
   };
 }

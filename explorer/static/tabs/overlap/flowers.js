@@ -13,7 +13,7 @@ const INK_OPACITY = 0.44;
 const YARDSTICK_RANK = 12; // the capsule of this rank at the model's last pass sets the scale
 const YARDSTICK_PETAL = 1.15; // its length, in grid steps
 const LONGEST_PETAL = 1.45;
-const FAINTEST_PETAL = 0.15; // its opacity with no gap; one that has taken a side is solid
+const NO_SIDE = "rgb(148 163 184 / 0.4)";
 const LEAST_YARDSTICK = 0.02; // so that a model that hardly routes has small petals
 
 /**
@@ -104,19 +104,19 @@ export function createFlowers(redraw) {
       pen.fillRect(0, 0, SIDE, SIDE);
       pen.globalAlpha = INK_OPACITY;
       pen.drawImage(picture, origin, origin, picture.width * zoom, picture.height * zoom);
+      pen.globalAlpha = 1;
       // A path for each petal: one path of them all is much slower to fill.
       for (const i of gaps.ranked) {
         const [path, length] = [new Path2D(), lengthOf(time, i)];
         if (length < 1) continue;
         addPetal(path, petals[i], length);
         const gap = gaps.gap(time, i);
-        const firmness = Math.min(1, Math.abs(gap) / gaps.setting.decided);
-        pen.globalAlpha = FAINTEST_PETAL + (1 - FAINTEST_PETAL) * firmness ** 2;
-        pen.fillStyle = gap > 0 ? FIRST_INK : SECOND_INK;
+        const hasSide = Math.abs(gap) >= gaps.setting.decided;
+        pen.fillStyle = hasSide ? (gap > 0 ? FIRST_INK : SECOND_INK) : NO_SIDE;
         pen.fill(path);
-        if (firmness === 1) pen.stroke(path);
+        if (hasSide) pen.stroke(path);
       }
-      Object.assign(pen, { globalAlpha: 1, fillStyle: "#cbd5e1" });
+      pen.fillStyle = "#cbd5e1";
       for (const { x, y } of petals.slice(0, gaps.config.grid ** 2)) pen.fillRect(x - 1.5, y - 1.5, 3, 3);
       drawCounts(pen, Math.round(time));
       if (focus !== null) drawFocus(pen, time, focus);

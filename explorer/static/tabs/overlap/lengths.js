@@ -47,7 +47,7 @@ export function createLengths(onChoose) {
       lengths = reading.lengths;
       for (const [j, { button }] of rows.entries()) {
         button.className = ORDINALS[reading.read.indexOf(j)] ?? "";
-        setPressed(button, j === reading.absent.j);
+        setPressed(button, j === reading.asked.absent);
       }
     },
     /** @param {number} time */

@@ -21,13 +21,17 @@ const CHANGES = [
 /**
  * @param {Host} host
  * @param {number} which
- * @returns {{element: HTMLElement, show: (setting: Setting) => void}}
+ * @returns {{element: HTMLElement, byNumber: HTMLElement, sent: () => Promise<unknown>,
+ *   show: (setting: Setting) => void}}
  */
 export function createPicker(host, which) {
   /** @type {Setting} */
   let setting;
   const ordinal = ORDINALS[which];
-  const choose = (/** @type {number} */ position) => host.change(CHANGES[which].index(position));
+  const choose = (/** @type {number} */ position) => {
+    pen.clear(); // or a stroke still on its way would replace this digit
+    host.change(CHANGES[which].index(position));
+  };
   const chooseNext = () => choose(setting.digits[which].nextOfClass[classes.value]);
 
   const picture = digitCanvas(`The ${ordinal} digit alone`);
@@ -39,7 +43,10 @@ export function createPicker(host, which) {
     "aria-label": `Index of the ${ordinal} digit`,
     onchange() {
       if (index.checkValidity()) choose(index.valueAsNumber);
-      else host.notify(`The index must be a whole number from 0 to ${whole(setting.count - 1)}.`);
+      else {
+        host.notify(`The index must be a whole number from 0 to ${whole(setting.count - 1)}.`);
+        index.value = setting.digits[which].index ?? "";
+      }
     },
   });
   const next = h(
@@ -90,14 +97,9 @@ export function createPicker(host, which) {
   }
 
   return {
-    element: h(
-      `div.picker.${ordinal}`,
-      {},
-      picture,
-      h("div.group", {}, classes, h("label.group", {}, "#", index)),
-      h("div.group", {}, next, random, draw),
-      pad,
-    ),
+    element: h(`div.picker.${ordinal}`, {}, picture, classes, next, draw, pad),
+    byNumber: h(`div.numbered.${ordinal}`, {}, h("label.group", {}, `${ordinal} #`, index), random),
+    sent: pen.sent,
     show(shown) {
       const [names, digit] = [shown.model.classNames, shown.digits[which]];
       // Rebuilding an unchanged list would close it.

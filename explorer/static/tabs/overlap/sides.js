@@ -1,10 +1,7 @@
-/** The two pictures of the primary capsules taking sides, and pointing at one by mouse, touch or key. */
+/** The picture of the primary capsules taking sides, and pointing at one by mouse, touch or key. */
 
-import { h } from "../../lib/dom.js";
-import { onThemeChange } from "../../lib/theme.js";
 import { hideTooltip, showTooltip } from "../../lib/tooltip.js";
 import { createFlowers } from "./flowers.js";
-import { createStrip } from "./strip.js";
 
 /** @import {Gaps} from "./gaps.js" */
 
@@ -16,11 +13,12 @@ export function createSides() {
   let time = 1;
   /** @type {{i: number, at: {clientX: number, clientY: number}} | null} */
   let focus = null;
-  const [flowers, strip] = [createFlowers(redraw), createStrip(redraw)];
+  const flowers = createFlowers(redraw);
+  const { canvas, capsuleAt } = flowers;
 
   function redraw() {
     if (!gaps) return;
-    for (const panel of [flowers, strip]) panel.draw(time, focus?.i ?? null);
+    flowers.draw(time, focus?.i ?? null);
     if (focus) showTooltip(focus.at, gaps.describe(Math.round(time), focus.i));
   }
 
@@ -41,27 +39,24 @@ export function createSides() {
     event.preventDefault();
     const { ranked } = gaps;
     const rank = focus ? ranked.indexOf(focus.i) + DIRECTIONS[event.key] : 0;
-    const { right, top } = flowers.canvas.getBoundingClientRect();
+    const { right, top } = canvas.getBoundingClientRect();
     point(ranked.at(rank % ranked.length), { clientX: right, clientY: top });
   }
 
-  for (const { canvas, capsuleAt } of [flowers, strip]) {
-    for (const type of ["pointermove", "pointerdown"])
-      canvas.addEventListener(type, (event) => point(capsuleAt(event, time), event));
-    canvas.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && point(null));
-    canvas.addEventListener("blur", () => point(null));
-    canvas.addEventListener("keydown", step);
-    canvas.tabIndex = 0;
-  }
-  onThemeChange(redraw);
+  for (const type of ["pointermove", "pointerdown"])
+    canvas.addEventListener(type, (event) => point(capsuleAt(event, time), event));
+  canvas.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && point(null));
+  canvas.addEventListener("blur", () => point(null));
+  canvas.addEventListener("keydown", step);
+  canvas.tabIndex = 0;
 
   return {
-    element: h("div.sides", {}, flowers.canvas, strip.canvas),
+    element: canvas,
     /** @param {Gaps} shown  Drawn by the next `draw`. */
     set(shown) {
       if (shown.capsules.length !== gaps?.capsules.length) point(null);
       gaps = shown;
-      for (const panel of [flowers, strip]) panel.set(gaps);
+      flowers.set(gaps);
     },
     draw(/** @type {number} */ now) {
       time = now;

@@ -25,8 +25,6 @@
  * @property {number[]} activities
  * @property {number[][]} c  For each pass: every primary capsule's couplings to the two, in `couplingUnits`.
  * @property {number[][]} counts
- * @property {number[]} largestGaps
- * @property {number[]} meanGaps
  *
  * @typedef {object} Setting  All that stays the same while a digit moves.
  * @property {Pick<import("../../lib/types.js").Model, "id" | "classNames" | "results" | "config"> & {name: string}} model

@@ -3,11 +3,12 @@
 import { createClock } from "../../lib/clock.js";
 import { fill, h } from "../../lib/dom.js";
 import { percent, whole } from "../../lib/format.js";
-import { latestOnly } from "../../lib/latest.js";
 import { digitCanvas, paintDigit, paintPair } from "../../lib/pixels.js";
+import { keepAsking } from "../../lib/progress.js";
 import { createBoard } from "./board.js";
 import { Gaps } from "./gaps.js";
 import { createLengths } from "./lengths.js";
+import { createOpeners } from "./openers.js";
 import { createPicker } from "./picker.js";
 import { createSides } from "./sides.js";
 import * as wording from "./wording.js";
@@ -15,8 +16,6 @@ import * as wording from "./wording.js";
 /** @import {Data, Host, View} from "../../lib/types.js" */
 /** @import {Asked, Reading} from "./types.js" */
 
-const LEAD =
-  "Drag one digit across the other. Then press play: each primary capsule takes the side that it agrees with.";
 const PASS_MS = 1100;
 
 /**
@@ -42,10 +41,14 @@ export function mount(element, host) {
     onTick: showTime,
     onRest: (at) => host.remember({ pair_iteration: Number(at.toFixed(2)) }),
   });
-  const [shared, cautions, movement] = [h("p.shared"), h("p.cautions.warn"), h("p.movement")];
+  const [lead, shared, cautions] = [h("p.lead"), h("p.shared"), h("p.cautions.warn")];
   const [answer, judgement, scores] = [h("h2.answer"), h("p.judgement"), h("p.scores")];
-  const [decoded, third] = [digitCanvas("The two digits decoded"), digitCanvas("The chosen capsule decoded")];
-  const [thirdHeading, thirdSentence] = [h("h2"), h("p")];
+  const [decoded, alone] = [digitCanvas("The two digits decoded"), digitCanvas("The chosen capsule decoded")];
+  const [aloneHeading, aloneSentence, decodedCaption] = [h("h2"), h("p"), h("figcaption")];
+  const third = h("div.third", {}, alone, aloneHeading, aloneSentence);
+  const decodeAbsent = h("button.absent", {
+    onclick: () => want({ absent: wanted.absent === null ? reading.absent.j : null }),
+  });
 
   const given = h(
     "section.given",
@@ -54,53 +57,47 @@ export function mount(element, host) {
     board.element,
     h("div.group", {}, board.player, shared),
     pickers.map((picker) => picker.element),
-    cautions,
+    h("details", {}, h("summary", {}, "Choose by number"), ...pickers.map((picker) => picker.byNumber)),
   );
-  const routed = h(
-    "section.routed",
+  const taken = h(
+    "figure.sides",
     {},
-    clock.element,
     sides.element,
-    h(
-      "div.capsules",
-      {},
-      h("h2", {}, "Digit capsules, ‖v‖"),
-      lengths.element,
-      h(
-        "p.key.soft",
-        {},
-        "A petal is one primary capsule. Its area (enlarged, capped) is ‖u‖ × the gap between its two couplings.",
-      ),
-      movement,
-    ),
+    h("figcaption", {}, "A petal is one primary capsule, enlarged. Grey backs neither."),
+  );
+  const capsules = h(
+    "div.capsules",
+    {},
+    h("h2", {}, "Digit capsules’ lengths"),
+    lengths.element,
+    decodeAbsent,
   );
   const found = h(
     "section.found",
     {},
     h("div", { role: "status", "aria-label": "Reading of the pair" }, answer, judgement),
-    decoded,
-    h(
-      "div.third",
-      {},
-      thirdHeading,
-      third,
-      thirdSentence,
-      h("p.soft", {}, "Click any capsule to decode it."),
-    ),
+    h("figure", {}, decoded, decodedCaption),
+    cautions,
+    third,
   );
-  const opener = (/** @type {string} */ title) =>
-    h("button", { onclick: () => openIn(title.toLowerCase()) }, `Open in ${title}`);
-  const footer = h("div.footer", {}, scores, opener("Pose"), opener("Routing"));
+  const routed = h("section.routed", {}, clock.element, taken, capsules);
+  const openers = createOpeners(host, () => {
+    board.stop();
+    return Promise.all(pickers.map((picker) => picker.sent()));
+  });
+  const footer = h("div.footer", {}, scores, openers.buttons);
   const body = h("div", { hidden: true }, h("div.columns", {}, given, routed, found), footer);
-  fill(element, h("p.lead", {}, LEAD), body);
+  fill(element, lead, body);
 
-  const ask = latestOnly(async () => {
-    const about = data;
-    const answered = await host.ask(about, "overlap/reading", wanted);
-    if (about !== data) return;
-    takeReading(answered);
-    showTime(time);
-  }, host.notify);
+  const ask = keepAsking(
+    host,
+    async (put) => {
+      takeReading(await put(data, "overlap/reading", wanted));
+      showTime(time);
+      openers.offer(data, reading);
+    },
+    [lead, shared, taken, capsules, found],
+  );
 
   /** @param {Partial<Asked>} changes */
   function want(changes) {
@@ -109,28 +106,25 @@ export function mount(element, host) {
     ask();
   }
 
-  /** @param {string} tab */
-  function openIn(tab) {
-    const { model, digits } = data.view;
-    host.change({ tab, model: model.id, drawing: reading.drawing, first_drawing: digits[0].drawing });
-  }
-
   /** @param {Reading} answered */
   function takeReading(answered) {
     const setting = data.view;
     [reading, writtenPass] = [answered, 0];
-    board.paint(reading.pixels);
-    fill(shared, h("strong", {}, percent(reading.shared, 0)), " of the fainter digit's ink is shared.");
+    fill(shared, "Overlap ", h("strong", {}, percent(reading.shared, 0)));
     fill(cautions, wording.cautions(setting, reading).join(" "));
     sides.set(new Gaps(setting, reading));
     lengths.set(setting.model.classNames, reading);
     fill(answer, wording.answer(setting, reading));
     fill(judgement, wording.judgement(setting, reading));
     paintPair(decoded, ...reading.decoded);
-    paintDigit(third, reading.absent.pixels);
-    const { heading, sentence } = wording.explainingAway(setting, reading);
-    fill(thirdHeading, heading);
-    fill(thirdSentence, sentence);
+    paintDigit(alone, reading.absent.pixels);
+    const { heading, sentence } = wording.chosenCapsule(setting, reading);
+    fill(aloneHeading, heading);
+    fill(aloneSentence, sentence);
+    third.hidden = reading.asked.absent === null;
+    decodedCaption.hidden = !third.hidden;
+    decodedCaption.textContent = `Each decoded alone, after iteration ${setting.model.config.iterations}.`;
+    decodeAbsent.textContent = third.hidden ? "Decode a short one" : "Hide its picture";
   }
 
   /** @param {number} now */
@@ -140,19 +134,19 @@ export function mount(element, host) {
     lengths.draw(time);
     if (Math.round(time) === writtenPass) return;
     writtenPass = Math.round(time);
-    fill(movement, wording.movement(data.view, reading, writtenPass));
+    fill(lead, wording.headline(reading, writtenPass));
   }
 
   return {
     show(shown) {
+      ask.stop();
       data = shown;
       const { scene, view: setting } = data;
       wanted = { first_at: scene.first_at, second_at: scene.second_at, absent: scene.absent };
       body.hidden = false;
       board.set(setting, [wanted.first_at, wanted.second_at]);
       for (const picker of pickers) picker.show(setting);
-      const inBar = data.models.find(({ id }) => id === data.model.id);
-      fill(scores, wording.scores(setting, inBar));
+      fill(scores, wording.scores(setting));
       takeReading(setting.reading);
       const { iterations } = setting.model.config;
       const pace = { stride: 1, milliseconds: PASS_MS, opening: Math.max(2, iterations) };
@@ -164,8 +158,11 @@ export function mount(element, host) {
         host.notify(
           `The second digit's index must be below ${whole(setting.count)}, so the default is shown.`,
         );
+      openers.offer(data, reading);
     },
     hide() {
+      ask.stop();
+      openers.cancel();
       board.stop();
       clock.pause();
       sides.forget();

@@ -6,9 +6,6 @@ import { percent, whole } from "../../lib/format.js";
 /** @import {Reading, Setting} from "./types.js" */
 
 export const ORDINALS = ["first", "second"];
-// An absent class counts as explained away if the two read cover most of the ink, and it would add little.
-const MOST_INK = 2 / 3;
-const LITTLE_INK = 0.1;
 
 /**
  * @param {Setting} setting
@@ -52,81 +49,76 @@ export function judgement(setting, { read }) {
 export function cautions(setting, { asked }) {
   const furthest = Math.max(...[...asked.first_at, ...asked.second_at].map(Math.abs));
   return [
-    isOneClass(setting) && "Both are of one class, and its one capsule cannot hold two poses.",
+    isOneClass(setting) && "One class has one capsule, which cannot hold two poses.",
     furthest > setting.trainedShift &&
       `A shift of ${furthest} px is beyond the ±${setting.trainedShift} px of training.`,
   ].filter(Boolean);
 }
 
 /**
- * @param {Setting} setting
  * @param {Reading} reading
  * @param {number} pass
- * @returns {(Node | string)[]} The true size of what the petals show.
+ * @returns {(Node | string)[]} How many primary capsules have taken a side.
  */
-export function movement({ model, decided }, { counts, largestGaps, meanGaps, activities }, pass) {
-  const even = (1 / model.config.classes).toFixed(2);
-  if (pass === 1) return [`No capsule has a side yet: every coupling is ${even}.`];
-  const undecided = activities.length - counts[pass - 1][0] - counts[pass - 1][1];
+export function headline({ counts, activities }, pass) {
+  const [sided, all] = [counts[pass - 1][0] + counts[pass - 1][1], activities.length];
+  const invitation = "Drag a digit, or press play. ";
+  if (pass === 1)
+    return [invitation, `Before routing, none of the ${whole(all)} primary capsules backs either digit.`];
+  const rest = sided > 0 && sided < all ? `, and ${whole(all - sided)} back neither` : "";
+  const share = h("strong", {}, `${whole(sided)} of ${whole(all)}`);
   return [
-    "True gaps: largest ",
-    h("strong", {}, largestGaps[pass - 1].toFixed(2)),
-    ", weighted mean ",
-    h("strong", {}, meanGaps[pass - 1].toFixed(3)),
-    `; ${whole(undecided)} of ${whole(activities.length)} are under ${decided}, and back neither.`,
+    invitation,
+    `At iteration ${pass}, `,
+    share,
+    ` primary capsules back one of the two digits${rest}.`,
   ];
 }
 
 /**
  * @param {Setting} setting
  * @param {Reading} reading
- * @returns {{heading: string, sentence: string}} About the third capsule that is decoded.
+ * @returns {{heading: string, sentence: string}} About the capsule that is decoded alone.
  */
-export function explainingAway({ model, digits }, { absent, read, lengths }) {
-  const [name, first, second] = [absent.j, ...read].map((j) => model.classNames[j]);
+export function chosenCapsule({ model, digits }, { absent, read, lengths }) {
+  const name = model.classNames[absent.j];
   const [start, end] = [1, model.config.iterations].map((pass) => lengths[pass - 1][absent.j].toFixed(2));
   const course =
-    start === end ? `Its length is ${end}.` : `Routing takes its length from ${start} to ${end}.`;
-  if (read.includes(absent.j))
-    return { heading: `The ${name} alone`, sentence: `It is one of the two read. ${course}` };
-  const sentence =
-    `The ${first} and the ${second} cover ${percent(absent.by_pair, 0)} of the ink. This would add ` +
-    `${percent(absent.added, 0)}, and ${percent(absent.stray, 0)} of it lies off the ink. ${course}`;
+    start === end
+      ? `Its length is ${end}.`
+      : `Routing ${Number(end) > Number(start) ? "raises" : "lowers"} its length from ${start} to ${end}.`;
+  if (read.includes(absent.j)) return { heading: `The ${name} alone`, sentence: course };
+  const sentence = `It would cover ${percent(absent.added, 0)} more of the ink. ${course}`;
   if (digits.some(({ label }) => label === absent.j))
     return { heading: `The ${name} that it missed`, sentence };
   const state = digits.some(({ label }) => label === null) ? "unread" : "absent";
-  const ifLittle = absent.by_pair >= MOST_INK ? "is explained away" : "explains little";
-  const outcome = absent.added < LITTLE_INK ? ifLittle : "still claims ink";
-  return { heading: `The ${state} ${name} ${outcome}`, sentence };
+  return { heading: `The ${state} ${name}`, sentence };
 }
 
 /**
  * @param {Setting} setting
- * @param {{id: string, name: string}} inBar  The model that the bar names.
- * @returns {(Node | string)[]} Which model this is, and how good it is.
+ * @returns {(Node | string | false)[]} Which model this is, and how good it is.
  */
-export function scores({ model, paperError }, inBar) {
+export function scores({ model, paperError }) {
   const { results, name } = model;
   const split = ["test", "validation"].find((each) => `${each}_pairs` in results);
-  const budget = results.images == null ? "" : ` after training on ${whole(results.images)} pairs`;
+  const budget = results.images == null ? "" : `, trained on ${whole(results.images)} pairs`;
   const measured = split
     ? [
-        "It misses ",
-        h("strong", {}, percent(1 - results[`${split}_accuracy`], 1)),
-        ` of the digits in ${whole(results[`${split}_pairs`])} ${split} pairs (`,
+        "It gets ",
         h("strong", {}, percent(results[`${split}_pairs_wrong`], 1)),
-        ` of pairs are not wholly right)${budget}. `,
+        ` of ${whole(results[`${split}_pairs`])} ${split} pairs wrong. `,
       ]
-    : [`It has no score yet${budget && ","}${budget}. `];
+    : ["It has no score yet. "];
   return [
-    "The model here is ",
+    "This tab uses ",
     h("strong", {}, name),
-    model.id === inBar.id ? ". " : `, because ${inBar.name} was not trained on pairs. `,
-    model.config.iterations === 1 &&
-      "It makes one pass, so it never routes: later iterations are a what-if. ",
+    `${budget}. It always names two digits. `,
+    model.config.iterations === 1 && "It never routes, so later iterations are a what-if. ",
+    h("br"),
     ...measured,
-    "The paper's error on MultiMNIST is ",
+    "The paper’s network gets ",
     h("strong", {}, percent(paperError, 1)),
-    ".",
+    " of its pairs wrong.",
   ];
 }
