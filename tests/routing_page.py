@@ -21,8 +21,15 @@ def is_open(page, lens):
     assert box["y"] + box["height"] <= PROJECTOR["height"]
 
 
-def open_lens(page, lens):
+def choose_lens(page, lens):
+    expect(page.locator(".lenses [aria-pressed=true]")).to_be_visible()
+    if button(page, lens).is_hidden():
+        button(page, "More").click()
     button(page, lens).click()
+
+
+def open_lens(page, lens):
+    choose_lens(page, lens)
     is_open(page, lens)
 
 

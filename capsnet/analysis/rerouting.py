@@ -16,31 +16,31 @@ from capsnet.trace import Array, Trace
 
 __all__ = ["RULES", "decode_passes", "erase", "reroute"]
 
-SHUFFLE_SEED = 0
+SHUFFLE_SEED = 0  # always the same shuffle
 
 
 def couple_dynamically(b: Tensor) -> Tensor:
-    """Eq. 3, as in `capsnet.routing.couple`. PyTorch is much quicker at it with the long axis last."""
-    return b.mT.softmax(dim=1).mT
+    """The paper's routing by agreement."""
+    return b.mT.softmax(dim=1).mT  # Eq. 3, at which PyTorch is much quicker with the long axis last
 
 
 def couple_uniformly(b: Tensor) -> Tensor:
-    """No routing: every c_ij stays at 1/J."""
+    """No routing: the shares stay equal."""
     return torch.full_like(b, 1 / b.shape[2])
 
 
 def couple_shuffled(b: Tensor) -> Tensor:
-    """Each primary capsule is given the couplings that another has earned; always the same other."""
+    """Each capsule gets another's couplings."""
     others = torch.randperm(b.shape[1], generator=torch.Generator().manual_seed(SHUFFLE_SEED))
     return couple_dynamically(b).mT.index_select(2, others.to(b.device)).mT
 
 
 def couple_on_wrong_axis(b: Tensor) -> Tensor:
-    """A common bug: the softmax runs over the primary capsules i, so a capsule's c_ij no longer sum to 1."""
-    return b.mT.softmax(dim=2).mT
+    """A common bug: softmax over i, not j."""
+    return b.mT.softmax(dim=2).mT  # so a primary capsule's c_ij no longer sum to 1
 
 
-# What may stand in for Eq. 3: each turns logits (B×I×J) into couplings.
+# What may stand in for Eq. 3: each turns logits (B×I×J) into couplings. The app shows its docstring.
 RULES: dict[str, Callable[[Tensor], Tensor]] = {
     "dynamic": couple_dynamically,
     "uniform": couple_uniformly,

@@ -81,7 +81,7 @@ class Context:
     @cached_property
     def trace(self) -> Trace:
         """The input's trace through all ten routing passes, however many the model was trained with."""
-        return _trace(self.model, self.scene["index"], self.scene["drawing"])
+        return trace_of(self.model, self.scene["index"], self.scene["drawing"])
 
     @property
     def v(self) -> Array:
@@ -178,7 +178,7 @@ def _positions_by_class(model: LoadedModel) -> list[NDArray[np.int64]]:
 
 
 @per_model
-def _trace(model: LoadedModel, index: int, drawing: str | None) -> Trace:
+def trace_of(model: LoadedModel, index: int, drawing: str | None) -> Trace:
     size = model.info.config.image_size
     pixels = torch.tensor(decode_drawing(drawing, size)) if drawing else model.digits.pixels[index]
     return model.network.trace(pixels[None, None] / 255, MAX_ITERATIONS)[0]

@@ -1,6 +1,5 @@
 """Routing: the couplings of every pass, and the views (lenses) that say why they move."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,11 @@ from capsnet.analysis.routing_survey import RoutingSurvey, survey_routing
 from capsnet.analysis.votes import VotePlane, agreements, by_place, shares, top_voters, vote_plane
 from capsnet.config import MAX_ITERATIONS
 from capsnet.trace import Array, Trace
-from explorer.core.context import Context, Json, Tab, rounded
+from explorer.core.caches import per_model
+from explorer.core.context import Context, Json, Tab, rounded, trace_of
 from explorer.core.measurements import Arrays
-from explorer.core.selections import choice, flag, last_class, number, numbers
+from explorer.core.models import LoadedModel
+from explorer.core.selections import as_view, choice, flag, last_class, number, numbers
 
 LENSES = ("flow", "heatmap", "procedure", "votes", "capsule", "decided", "rules", "inputs")
 CAPSULES_SHOWN = 12
@@ -25,6 +26,8 @@ SURVEYED = {
     1: 10_000,
     2: 3_000,
 }  # test pictures at most, by the digits in each: a pair costs three times as much
+# Test inputs on which `classroom`, `full` and `multi` change their answers. Each model is tried on them.
+TURNING_CANDIDATES = {1: (359, 4163), 2: (97,)}
 STOP_GROWTH = 1.1
 FIRST_LINE = 0.25  # Procedure 1's line 2, on a clock that gives each line a quarter of an iteration
 
@@ -39,7 +42,8 @@ b_{ij} \leftarrow b_{ij} + \hat{\mathbf{u}}_{j|i} \cdot \mathbf{v}_j$$
 Where its vote agrees with the outcome, its coupling grows, and so its vote counts for more next time
 (Procedure 1). No weight changes: this happens afresh for every image. Most couplings barely move. The ribbons
 are those of the most active capsules, the ones that add most to a digit capsule; the maps and the heatmap
-include them all.
+include them all. The first iteration has equal couplings, so its lengths are those without routing: the grey
+bars keep them in sight.
 
 **Votes** shows two of a vote's dimensions, so two dots may be further apart than they look. Its horizontal
 axis is the outcome's own direction, so even a rival's votes lean a little to the right.
@@ -56,7 +60,10 @@ digits, read *class* for *digit* here.
 Motion between two whole iterations is only animation; printed numbers are always those of a whole one.
 """
 
-_erased = lru_cache(maxsize=4)(erase)  # dragging the silencer does not run the convolutions again
+
+@per_model  # so that dragging the silencer does not run the convolutions again
+def _erased(model: LoadedModel, index: int, drawing: str | None, pixels: tuple[int, ...]) -> Trace:
+    return erase(model.network, trace_of(model, index, drawing), pixels)
 
 
 def _settled(context: Context) -> int:
@@ -87,16 +94,33 @@ def _silencer_stops(count: int) -> list[int]:
     return stops
 
 
+@per_model
+def _turning_input(model: LoadedModel, at_once: int) -> Json | None:
+    """A test input that this model reads differently with routing and without, if a known one is."""
+    for index in TURNING_CANDIDATES[at_once] if model.info.dataset == "mnist" else ():
+        if index < len(model.digits):
+            lengths = model.network.trace(model.digits[[index]].images).lengths[0]
+            first, last = (set(np.argsort(-row)[:at_once]) for row in lengths[[0, -1]])
+            if first != last:
+                return {"index": index, "pixels": model.digits.pixels[index].flatten().tolist()}
+    return None
+
+
 def view(context: Context) -> Json:
     trace = context.trace
     shown = most_active(trace, context.config.iterations, CAPSULES_SHOWN)
     return {
         "lens": context.scene["lens"],
-        "lengths": rounded(trace.lengths),
+        "lengths": trace.lengths.tolist(),  # unrounded, because they say which capsule leads
         "shown": shown.tolist(),
         "settled": _settled(context),
         "silencerStops": _silencer_stops(context.config.primary_capsules),
         "surveyed": min(len(context.model.digits), SURVEYED[context.at_once]),
+        "turning": _turning_input(context.model, context.at_once),
+        "rules": {
+            name: {"title": name.replace("-", " ").capitalize(), "meaning": couple.__doc__}
+            for name, couple in RULES.items()
+        },
     }
 
 
@@ -135,9 +159,9 @@ def vote_sums(context: Context) -> Json:
 def decided(context: Context) -> Json:
     """The shares of one digit capsule, after erasing and then silencing an original winner's top voters."""
     scene, config, j = context.scene, context.config, _towards(context)
-    trace = (
-        _erased(context.model.network, context.trace, scene["erased"]) if scene["erased"] else context.trace
-    )
+    trace = context.trace
+    if scene["erased"]:
+        trace = _erased(context.model, scene["index"], scene["drawing"], scene["erased"])
     winner = j if j in context.reading else context.prediction
     silenced = top_voters(trace, winner, config.iterations)[: scene["silenced"]].tolist()
     trace = reroute(trace, silenced=silenced) if silenced else trace
@@ -148,7 +172,7 @@ def decided(context: Context) -> Json:
     return {
         "j": j,
         "silenced": silenced,
-        "lengths": rounded(trace.lengths),
+        "lengths": trace.lengths.tolist(),
         "places": rounded(by_place(parts, config).sum(axis=1).reshape(len(parts), -1)),
         "largestTypes": np.abs(by_place(parts[config.iterations - 1], config))
         .argmax(axis=0)
@@ -230,8 +254,9 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
-        "lens": choice(*LENSES),
+        "lens": as_view(choice(*LENSES)),
         "iteration": number(None, FIRST_LINE, MAX_ITERATIONS),
+        "playing": flag(),
         "voter": number(None, 0, lambda config: config.primary_capsules - 1, whole=True, per_input=True),
         "towards": number(None, 0, last_class, whole=True, per_input=True),
         "rival": number(None, 0, last_class, whole=True, per_input=True),

@@ -76,7 +76,7 @@ def odd_model(app):
 def test_the_clock_plays_pauses_steps_and_scrubs(visit, trace, trained):
     page = visit(f"?tab=routing&index={INDEX}")
     counter, time = page.get_by_role("timer"), page.get_by_role("slider", name="Routing iteration")
-    expect(counter).to_have_text(str(trained))
+    expect(counter).to_have_text("1")
     expect(page.get_by_text(f"trained with {trained}")).to_be_visible()
     is_open(page, "Flow")
 
@@ -87,7 +87,9 @@ def test_the_clock_plays_pauses_steps_and_scrubs(visit, trace, trained):
     }""")
     button(page, "Play").click()
     page.wait_for_function("times.includes(1) && times.at(-1) >= 2")
+    links(page, "playing", "true")
     button(page, "Pause").click()
+    links(page, "playing", None)
     times = page.evaluate("times.slice(times.indexOf(1))")
     assert times == sorted(times)
     assert any(moment % 1 for moment in times)

@@ -20,7 +20,7 @@ from capsnet.config import MAX_ITERATIONS
 from capsnet.training.held_out import testing_set as set_of
 from driving import PROJECTOR
 from looking import button, eventually, named_canvas, shows
-from routing_page import ledger_column, linked, prints, scrub
+from routing_page import choose_lens, ledger_column, linked, prints, scrub
 
 INDEX = 4
 MARGIN = 12  # around a saved view
@@ -148,15 +148,15 @@ def test_a_saved_page_works_from_disk_with_no_network(visit, open_saved, classro
     silenced = reroute(trace, silenced=top_voters(trace, winner, trained)[:8].tolist())
     prints(ledger_column(page, 1), silenced.lengths[1])
 
-    button(page, "One capsule").click()
+    choose_lens(page, "One capsule")
     page.get_by_role("spinbutton", name="Capsule").fill("201")
     page.keyboard.press("Enter")
     prints(ledger_column(page, 4), trace.c[1, 201])
     button(page, "Play").click()
     expect(page.get_by_role("timer")).not_to_have_text("2")
-    for lens in page.get_by_role("navigation").get_by_role("button").all():
-        lens.click()
-        expect(lens).to_have_attribute("aria-pressed", "true")
+    for lens in page.locator(".lenses [value]:not([data-needs-server])").all_text_contents():
+        choose_lens(page, lens)
+        expect(button(page, lens)).to_have_attribute("aria-pressed", "true")
 
     button(page, "Pose").click()
     decoded, pose = named_canvas(page, "Decoded digit"), trace.v[trained - 1, winner]

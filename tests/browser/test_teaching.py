@@ -190,6 +190,7 @@ def test_a_copied_link_restores_the_screen_to_the_pixel(visit):
     drag(page, points_on(named_canvas(page, "Drawing pad"), RING))
     expect(page.get_by_role("status", name="Prediction")).to_contain_text("your drawing")
     button(page, "Use this drawing").click()
+    button(page, "More").click()
     button(page, "Who decided").click()
     page.get_by_role("slider", name="Top voters silenced").fill("3")
     button(page, "Play").click()

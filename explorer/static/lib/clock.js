@@ -11,7 +11,7 @@ import { clamp } from "./format.js";
  */
 
 /** @type {Pace} */
-const BY_ITERATION = { stride: 1, milliseconds: 1100 };
+export const BY_ITERATION = { stride: 1, milliseconds: 1100 };
 const STEP_MS = 500;
 const MOVING_SHARE = 0.75; // of a step's time; for the rest, playback stays on the step
 
@@ -28,8 +28,9 @@ export function nearestStep(time, stride) {
  * @param {object} listeners
  * @param {(time: number) => void} listeners.onTick  The time is whole at the end of each pass.
  * @param {(time: number) => void} listeners.onRest  The user left it here.
+ * @param {(time: number) => void} [listeners.onPlay]  It is playing, from here on.
  */
-export function createClock({ onTick, onRest }) {
+export function createClock({ onTick, onRest, onPlay }) {
   let time = 1;
   let passes = 0;
   let pace = BY_ITERATION;
@@ -122,13 +123,19 @@ export function createClock({ onTick, onRest }) {
   }
 
   function toggle() {
-    if (playing) return rest(time);
-    showPlaying(true);
-    // The tab opens on the finished picture; the first Play tells the story from its start.
-    if (!untouched && time < passes) return playOn();
+    if (playing) rest(time);
+    else start();
+  }
+
+  function start() {
+    // Where a view opens on the finished picture, the first Play tells the story from its start.
+    const from = untouched || time >= passes ? pace.stride : time;
     untouched = false;
-    show(pace.stride);
-    glide(pace.stride, pace.milliseconds, playOn);
+    showPlaying(true);
+    onPlay?.(from);
+    if (from === time) return playOn();
+    show(from);
+    glide(from, pace.milliseconds, playOn);
   }
 
   /** @param {number} direction */
@@ -154,8 +161,9 @@ export function createClock({ onTick, onRest }) {
      * @param {number} trainedWith
      * @param {number | null} linked  The scene's iteration.
      * @param {Pace} [wanted]
+     * @param {boolean} [isPlaying]  Whether the scene is.
      */
-    set(count, trainedWith, linked, wanted = BY_ITERATION) {
+    set(count, trainedWith, linked, wanted = BY_ITERATION, isPlaying = false) {
       [passes, pace] = [count, wanted];
       Object.assign(scrubber, { min: pace.stride, max: count });
       ticks.style.setProperty("--before-first", (1 - pace.stride) / (count - pace.stride));
@@ -176,6 +184,8 @@ export function createClock({ onTick, onRest }) {
         untouched = linked === null;
       }
       show(time);
+      if (playing) onPlay?.(time);
+      else if (isPlaying && !frame) start();
     },
   };
 }

@@ -60,7 +60,11 @@ export class Couplings {
     /** The answer: the winner, and for a pair the second longest too. */
     this.winners = input.reading;
     /** The classes that get a row or a map. */
-    this.listed = shortlist(input.lengths, input.labels);
+    this.listed = shortlist(input.lengths, [
+      ...input.reading,
+      ...input.labels,
+      ...view.lengths.flatMap((lengths) => longestOf(lengths, model.atOnce)),
+    ]);
     /** @type {number[]} The primary capsules of the flow diagram. */
     this.shown = view.shown;
     this.activities = activities;
@@ -100,22 +104,23 @@ export class Couplings {
   }
 
   /**
+   * @param {number} time
+   * @returns {number[]} The longest capsule of the nearest pass, or for a pair the longest two.
+   */
+  leaders(time) {
+    return this.read(this.lengths[Math.round(time) - 1]);
+  }
+
+  /**
    * @param {number[][]} lengths  Pass by class, after some change.
    * @param {number[]} [chosen]
    * @returns {number[]} The classes that get a row then.
    */
   listedFor(lengths, chosen = []) {
     const final = lengths[this.config.iterations - 1];
-    const needed = [...chosen, ...this.winners, ...this.read(final), ...this.listed];
+    const leaders = [final, ...lengths].flatMap((row) => this.read(row));
+    const needed = [...chosen, ...this.winners, ...leaders, ...this.listed];
     return shortlist(final, needed);
-  }
-
-  /**
-   * @param {number} i
-   * @returns {number} The winner that it couples to most in the end.
-   */
-  sideOf(i) {
-    return this.winners[argmax(this.winners.map((j) => this.c(this.settled, i, j)))];
   }
 
   /**

@@ -3,6 +3,7 @@
 import { h, range } from "../../lib/dom.js";
 import { argmax } from "./couplings.js";
 
+/** @import {Couplings} from "./couplings.js" */
 /** @import {Frame} from "./types.js" */
 
 /**
@@ -26,7 +27,8 @@ export function describeFocus({ couplings, time, focus: { i, j, place } }) {
   }
   if (i === undefined) {
     const title = `${words.Kind} capsule ${names[j]}: ‖v‖ = ${couplings.length(pass, j).toFixed(3)}`;
-    return [h("strong", {}, title), history((at) => couplings.length(at, j))];
+    const unrouted = `Without routing: ${couplings.length(1, j).toFixed(3)}`;
+    return [h("strong", {}, title), history((at) => couplings.length(at, j)), unrouted];
   }
   const shares = couplings.row(pass, i);
   const target = j ?? argmax(shares);
@@ -61,21 +63,44 @@ export function describeCouplings({ couplings, time }) {
   return describeRange(all[0].toFixed(3), all.at(-1).toFixed(3));
 }
 
+/** @returns {HTMLElement} What the two bars beside each digit capsule are. */
+export function describeBars() {
+  return h("p.key", {}, h("i.now"), "Length now", h("i.ghost"), "Without routing");
+}
+
 /**
  * @param {Frame} frame
+ * @returns {string}
+ */
+export function describeRibbons({ couplings, time }) {
+  const { emphasis, names } = couplings;
+  const leaders = couplings.leaders(time).map((j) => names[j]);
+  const widths =
+    emphasis > 1
+      ? `Widths are exaggerated: they follow c to the power ${emphasis}.`
+      : "A ribbon's width is its coupling c.";
+  return `${widths} Beside each patch is its c to ${leaders.join(" or ")}${leaders.length > 1 ? ", the larger" : ""}.`;
+}
+
+/**
+ * @param {Couplings} couplings
  * @param {number} span  In doublings, either side of an equal share.
+ * @returns {string[]} The couplings at the scale's two ends and its middle, in order.
+ */
+export function colourScale({ even }, span) {
+  return [-span, 0, span].map((doublings) =>
+    (even * 2 ** doublings).toFixed(span < 0.5 || even < 0.05 ? 3 : 2),
+  );
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} span
  * @param {string} where
  * @returns {HTMLElement[]}
  */
 export function describeColours({ couplings }, span, where) {
-  const ends = [-span, 0, span].map((doublings, end) =>
-    h(
-      "span",
-      {},
-      ["≤ ", "", "≥ "][end],
-      (couplings.even * 2 ** doublings).toFixed(span < 0.5 || couplings.even < 0.05 ? 3 : 2),
-    ),
-  );
+  const ends = colourScale(couplings, span).map((c, end) => h("span", {}, ["≤ ", "", "≥ "][end], c));
   return [
     h("div", {}, h("div.ramp"), h("div.ends", {}, ends)),
     h(

@@ -143,18 +143,17 @@ export function createLedger(name, onPick) {
     },
     /**
      * @param {number} time
-     * @param {{chosen: number[], lit?: number}} marked  Some classes, and a column.
+     * @param {{leaders: number[], chosen?: number, lit?: number}} marked  Classes, the one picked, and a column.
      */
-    write(time, { chosen, lit }) {
+    write(time, { leaders, chosen, lit }) {
       for (const [index, column] of columns.entries()) {
         column.write(time);
         for (const cell of [column.head, ...column.cells, column.foot])
           cell.classList.toggle("lit", index === lit);
       }
       for (const [at, badge] of badges.entries()) {
-        const isChosen = chosen.includes(listed[at]);
-        badge.closest("tr").classList.toggle("chosen", isChosen);
-        if (onPick) setPressed(badge, isChosen);
+        badge.closest("tr").classList.toggle("leading", leaders.includes(listed[at]));
+        if (onPick) setPressed(badge, listed[at] === chosen);
       }
     },
   };

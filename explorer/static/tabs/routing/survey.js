@@ -3,10 +3,9 @@
 import { wordsOf } from "../../lib/classes.js";
 import { h } from "../../lib/dom.js";
 import { percent, whole } from "../../lib/format.js";
+import { keepAsking } from "../../lib/progress.js";
 
 /** @import {Data, Host} from "../../lib/types.js" */
-
-const POLL_MS = 400;
 
 /**
  * @param {Host} host
@@ -18,37 +17,35 @@ export function createSurvey(host, onChange) {
   const element = h("div.waiting", { hidden: true }, words, bar);
   /** The key of the model whose survey has been handed over. */
   let finished = "";
-  /** @type {Data | null} */
-  let wanted = null;
+  /** @type {Data} */
+  let wanted;
 
-  /** @param {Data} data */
-  async function poll(data) {
-    if (data !== wanted) return;
-    const answer = await host.ask(data, "routing/survey");
-    if (data !== wanted) return;
-    element.hidden = answer.progress === undefined;
-    if (element.hidden) {
-      finished = data.model.key;
-      return onChange(answer);
-    }
-    bar.value = answer.progress;
-    words.textContent = `Routing ${whole(data.view.surveyed)} test ${wordsOf(data.model).input}s by every rule, once: ${percent(answer.progress, 0)}`;
-    setTimeout(() => poll(data).catch(host.notify), POLL_MS);
-  }
+  const wait = keepAsking(host, async (ask) => {
+    const data = wanted;
+    const answer = await ask(data, "routing/survey", {}, (share) => {
+      bar.value = share;
+      words.textContent = `Routing ${whole(data.view.surveyed)} test ${wordsOf(data.model).input}s by every rule, once: ${percent(share, 0)}`;
+    });
+    finished = data.model.key;
+    element.hidden = true;
+    onChange(answer);
+  });
 
   return {
     element,
     /** @param {Data} data */
     follow(data) {
-      wanted = data;
       if (finished === data.model.key) return;
-      finished = "";
+      if (wanted?.model.key !== data.model.key) {
+        bar.removeAttribute("value");
+        words.textContent = "Waiting for the pass over the test set";
+      }
+      wait.stop();
+      [wanted, finished, element.hidden] = [data, "", false];
       onChange(null);
-      poll(data).catch(host.notify);
+      wait();
     },
     /** The measurement itself goes on. */
-    stop() {
-      wanted = null;
-    },
+    stop: wait.stop,
   };
 }

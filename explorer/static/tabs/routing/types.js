@@ -3,7 +3,7 @@
  *
  * @import {Child} from "../../lib/dom.js"
  * @import {Palette} from "../../lib/theme.js"
- * @import {Data, Host} from "../../lib/types.js"
+ * @import {Data, Host, Scene} from "../../lib/types.js"
  * @import {Pace} from "../../lib/clock.js"
  * @import {Couplings} from "./couplings.js"
  *
@@ -33,11 +33,12 @@
  * @property {() => void} redraw  Draw this moment again.
  * @property {() => void} restate  The same, and write its words again too.
  * @property {(i: number) => void} open  Show one primary capsule.
+ * @property {(changes: Scene) => void} startOver  Show another input, from where its lens opens.
  *
  * @typedef {object} Lens  One view of the tab. Only the open lens is called.
  * @property {HTMLElement} element
  * @property {Panel[]} panels
- * @property {(frame: Frame) => string} lead  One sentence that says what to look for.
+ * @property {(frame: Frame) => string} lead  One sentence that is true of this moment.
  * @property {(frame: Frame) => Child[]} notes  For the side column.
  * @property {HTMLElement} [controls]  Also for the side column.
  * @property {Pace} [pace]

@@ -2,7 +2,7 @@
 
 import { styleFor } from "../../lib/classes.js";
 import { createClock, nearestStep } from "../../lib/clock.js";
-import { fill, h, setPressed } from "../../lib/dom.js";
+import { fill, h } from "../../lib/dom.js";
 import { digitCanvas, paintDigit } from "../../lib/pixels.js";
 import { onThemeChange, palette } from "../../lib/theme.js";
 import { hideTooltip, showTooltip } from "../../lib/tooltip.js";
@@ -15,22 +15,34 @@ import { createFlowLens, createHeatmapLens } from "./lenses/overview.js";
 import { createProcedureLens } from "./lenses/procedure.js";
 import { createRulesLens } from "./lenses/rules.js";
 import { createVotesLens } from "./lenses/votes.js";
+import { createMenu } from "./menu.js";
 import { listenTo } from "./pointing.js";
 
-/** @import {Data, Host, View} from "../../lib/types.js" */
+/** @import {Data, Host, Scene, View} from "../../lib/types.js" */
 /** @import {Focus, Frame, Lens, Panel, Tab} from "./types.js" */
 
 /** @type {Record<string, {title: string, create: (tab: Tab) => Lens}>} By their names in the link. */
 const LENSES = {
   flow: { title: "Flow", create: createFlowLens },
-  heatmap: { title: "All couplings", create: createHeatmapLens },
   procedure: { title: "Line by line", create: createProcedureLens },
   votes: { title: "Votes", create: createVotesLens },
+  rules: { title: "Does it matter?", create: createRulesLens },
+  heatmap: { title: "All couplings", create: createHeatmapLens },
   capsule: { title: "One capsule", create: createCapsuleLens },
   decided: { title: "Who decided", create: createDecidedLens },
-  rules: { title: "Does it matter?", create: createRulesLens },
   inputs: { title: "Inputs worth seeing", create: createInputsLens },
 };
+
+/** @type {WeakMap<HTMLElement, Frame>} */
+const frames = new WeakMap();
+
+/**
+ * @param {HTMLElement} element  One that the view is mounted in.
+ * @returns {Frame} What it shows now.
+ */
+export function frameOf(element) {
+  return frames.get(element);
+}
 
 /**
  * @param {HTMLElement} element
@@ -41,6 +53,7 @@ export function mount(element, host) {
   const picture = digitCanvas("Input digit");
   /** @type {Frame} */
   const frame = { couplings: null, time: 1, focus: null, colours: palette(element), picture };
+  frames.set(element, frame);
   /** @type {Record<string, Lens>} Each is made when it is first opened. */
   const lenses = {};
   /** @type {Lens | null} */
@@ -61,22 +74,17 @@ export function mount(element, host) {
       frame.time = time;
       redraw();
     },
-    onRest: (time) => host.remember({ iteration: Number(time.toFixed(2)) }),
+    onRest: (time) => host.remember({ iteration: Number(time.toFixed(2)), playing: false }),
+    onPlay: (time) => host.remember({ iteration: Number(time.toFixed(2)), playing: true }),
   });
-  const buttons = Object.entries(LENSES).map(([value, { title }]) =>
-    h(
-      "button",
-      { value, "data-needs-server": value === "inputs", onclick: () => host.change({ lens: value }) },
-      title,
-    ),
-  );
+  const menu = createMenu(LENSES, (name) => host.change({ lens: name }), startOver);
   const columns = h(
     "div.columns",
     { hidden: true },
     h("div.side", {}, h("div.input", {}, picture, patch), controls, notes),
     body,
   );
-  fill(element, h("nav.lenses", { "aria-label": "Views of routing" }, buttons), lead, clock.element, columns);
+  fill(element, menu.element, lead, clock.element, columns);
 
   function redraw() {
     if (!lens) return;
@@ -117,6 +125,12 @@ export function mount(element, host) {
     host.change({ lens: "capsule", voter: i });
   }
 
+  /** @param {Scene} changes */
+  function startOver(changes) {
+    clock.pause();
+    host.change({ ...changes, iteration: null });
+  }
+
   function openFocus() {
     const { i, j, place } = frame.focus;
     if (i !== undefined) open(i);
@@ -145,7 +159,7 @@ export function mount(element, host) {
    */
   function lensCalled(name) {
     if (!lenses[name]) {
-      lenses[name] = LENSES[name].create({ host, redraw, restate, open });
+      lenses[name] = LENSES[name].create({ host, redraw, restate, open, startOver });
       lenses[name].panels.forEach(connect);
     }
     return lenses[name];
@@ -153,14 +167,11 @@ export function mount(element, host) {
 
   /** @param {string} name */
   function switchTo(name) {
-    const hadKeyboard = columns.contains(document.activeElement);
     lens?.hide?.();
     lens = null; // removing a focused panel blurs it, which must draw nothing
     fill(body, lenses[name].element);
     fill(controls, lenses[name].controls);
     lens = lenses[name];
-    for (const button of buttons) setPressed(button, button.value === name);
-    if (hadKeyboard) buttons.find((button) => button.value === name).focus({ preventScroll: true });
   }
 
   /**
@@ -186,15 +197,21 @@ export function mount(element, host) {
   return {
     prepare: (data) => Promise.all([couplingsOf(data), lensCalled(data.view.lens).load?.(data)]),
     show(data, [couplings, loaded]) {
+      const hadKeyboard = columns.contains(document.activeElement);
+      menu.show(data);
       // The scene may already name the next lens; the view names the one that was prepared.
-      if (lens !== lenses[data.view.lens]) switchTo(data.view.lens);
+      if (lens !== lenses[data.view.lens]) {
+        switchTo(data.view.lens);
+        if (hadKeyboard) menu.focus();
+      }
       Object.assign(frame, { couplings, focus: null, colours: palette(element) });
       paintDigit(picture, data.input.pixels);
       styleFor(element, data.model);
       columns.hidden = false;
       lens.show?.(data, loaded, frame);
       writtenStep = 0;
-      clock.set(couplings.passes, couplings.config.iterations, data.scene.iteration, lens.pace);
+      const { iteration, playing } = data.scene;
+      clock.set(couplings.passes, couplings.config.iterations, iteration, lens.pace, playing);
     },
     hide() {
       clock.pause();

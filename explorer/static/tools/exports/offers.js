@@ -1,12 +1,13 @@
 /** What can be saved from each tab. */
 
 import { get } from "../../lib/server.js";
+import { flowAsSvg } from "../../tabs/routing/vector.js";
 import { isLive } from "../../tabs/training/status.js";
 import { fetchFile } from "./files.js";
 import { pictureOf } from "./picture.js";
 import { filmPose } from "./pose-film.js";
 import { filmRouting } from "./routing-film.js";
-import { modelName } from "./subject.js";
+import { describeSubject, modelName } from "./subject.js";
 
 /** @import {Data, Host} from "../../lib/types.js" */
 
@@ -102,5 +103,13 @@ export async function offersFor(host, data) {
       return fetchFile("page", { ...query(), theme: theme() }, job);
     },
   };
-  return [picture, { ...FILMS[tab], extension: "gif", name: [tab, ...subject] }, page, trace, checkpoint];
+  const flow = {
+    title: "Vector picture",
+    detail: "Flow at this iteration, sharp at any size",
+    extension: "svg",
+    name: [tab, ...subject],
+    make: async () => flowAsSvg(host.viewElement(), describeSubject(data)),
+  };
+  const pictures = tab === "routing" && scene.lens === "flow" ? [picture, flow] : [picture];
+  return [...pictures, { ...FILMS[tab], extension: "gif", name: [tab, ...subject] }, page, trace, checkpoint];
 }

@@ -6,6 +6,7 @@ import { digitCanvas, paintColours } from "../../../lib/pixels.js";
 import { diverging } from "../../../lib/theme.js";
 import { hideTooltip, showTooltip } from "../../../lib/tooltip.js";
 import { largest } from "../couplings.js";
+import { ofCapsule } from "../headlines.js";
 import { createLedger, limitFor } from "../ledger.js";
 import { createPicker } from "../panels/picker.js";
 
@@ -151,10 +152,9 @@ export function createCapsuleLens({ host, redraw, open }) {
     move: ({ time }) => ledger.move(time),
     write(frame) {
       paintStrips(frame);
-      ledger.write(Math.round(frame.time), { chosen: frame.couplings.winners });
+      ledger.write(Math.round(frame.time), { leaders: frame.couplings.leaders(frame.time) });
     },
-    lead: () =>
-      "Read left to right: a vote that matches the outcome earns agreement, then logit, then coupling.",
+    lead: (frame) => ofCapsule(frame, found),
     notes({ couplings, time }) {
       const pass = Math.round(time);
       const rank =
@@ -167,13 +167,12 @@ export function createCapsuleLens({ host, redraw, open }) {
           h("strong", {}, percent(found.moved[found.i], 1)),
           ` of its coupling: ${rank}.`,
         ),
-        h(
-          "p.soft",
-          {},
-          pass === 1
-            ? "In iteration 1 there is no outcome v to agree with yet."
-            : `The agreement is with iteration ${pass - 1}'s outcome v. The logit is the sum of all agreements so far.`,
-        ),
+        pass > 1 &&
+          h(
+            "p.soft",
+            {},
+            `The agreement is with iteration ${pass - 1}'s outcome v. The logit is the sum of all agreements so far.`,
+          ),
         h("p.soft", {}, "Ticks mark an equal share. û and v are each shaded on their own scale."),
       ];
     },

@@ -3,15 +3,16 @@
 import { areSame, named } from "../../../lib/classes.js";
 import { fill, h, setPressed } from "../../../lib/dom.js";
 import { signed, whole } from "../../../lib/format.js";
-import { latestOnly } from "../../../lib/latest.js";
 import { paintDigit } from "../../../lib/pixels.js";
+import { keepAsking } from "../../../lib/progress.js";
+import { leading, listChanges, ofDecided } from "../headlines.js";
 import { createLedger } from "../ledger.js";
 import { createShares } from "../panels/shares.js";
 import { createVoters } from "../panels/voters.js";
 
 /** @import {Data, Scene} from "../../../lib/types.js" */
 /** @import {Couplings} from "../couplings.js" */
-/** @import {Lens, Tab} from "../types.js" */
+/** @import {Frame, Lens, Tab} from "../types.js" */
 
 /**
  * @param {Scene} scene
@@ -19,6 +20,26 @@ import { createVoters } from "../panels/voters.js";
  */
 function choicesIn({ silenced, erased, towards }) {
   return { silenced, erased, towards };
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number[]} lengths  After the changes.
+ * @param {boolean} isChanged
+ * @returns {HTMLElement} The network reads only after its last iteration; at any other, a capsule just leads.
+ */
+function verdictOn({ couplings, time }, lengths, isChanged) {
+  if (lengths.every((length) => length === 0)) return h("p.reading.warn", {}, "Nobody votes");
+  const now = couplings.read(lengths);
+  const isSame = areSame(now, couplings.leaders(time));
+  const [adverb, verb] = isSame
+    ? isChanged
+      ? ["still", "Still reads"]
+      : ["", "Reads"]
+    : ["now", "Now reads"];
+  const isLast = Math.round(time) === couplings.config.iterations;
+  const words = isLast ? `${verb} ${named(couplings.names, now)}` : leading(couplings, lengths, adverb);
+  return h(isSame ? "p.reading" : "p.reading.warn", {}, words);
 }
 
 /**
@@ -32,6 +53,8 @@ export function createDecidedLens({ host, redraw, restate, open }) {
   let untouched;
   /** @type {Scene} */
   let choices;
+  /** @type {Scene} The choices that `state.found` answers. */
+  let answered;
   /** @type {number[]} */
   let stops = [];
   const picture = document.createElement("canvas");
@@ -53,19 +76,24 @@ export function createDecidedLens({ host, redraw, restate, open }) {
   );
   const restore = h("button", { onclick: () => choose({ silenced: 0, erased: [] }) }, "Restore all");
 
-  const isChanged = () => choices.silenced > 0 || choices.erased.length > 0;
-  const routeAgain = latestOnly(async () => {
-    const about = data;
-    const found = await host.ask(about, "routing/decided", choices);
-    if (about !== data) return;
-    take(found);
-    restate();
-  }, host.notify);
+  const isWaiting = () => JSON.stringify(answered) !== JSON.stringify(choices);
+  const routeAgain = keepAsking(
+    host,
+    async (ask) => {
+      const asked = choices;
+      take(await ask(data, "routing/decided", asked), asked);
+      restate();
+    },
+    [shares.element, voters.element, ledger.element],
+  );
 
-  /** @param {any} found */
-  function take(found) {
-    state.found = found;
-    const marks = isChanged() ? untouched.lengths : undefined;
+  /**
+   * @param {any} found
+   * @param {Scene} asked
+   */
+  function take(found, asked) {
+    [state.found, answered] = [found, asked];
+    const marks = listChanges(asked) ? untouched.lengths : undefined;
     ledger.set(untouched, untouched.listedFor(found.lengths, [found.j]), [
       { title: ["Length ‖v‖"], kind: "length", rows: found.lengths, marks, limit: 1 },
     ]);
@@ -83,7 +111,7 @@ export function createDecidedLens({ host, redraw, restate, open }) {
     const count = h("strong", {}, whole(silenced));
     const winner = untouched.winners.includes(towards) ? towards : untouched.winner;
     fill(silencerLabel, "Silence the top ", count, ` voters for ${untouched.names[winner]}`);
-    restore.disabled = !isChanged();
+    restore.disabled = !listChanges(choices);
   }
 
   /** @param {Scene} changes */
@@ -92,6 +120,7 @@ export function createDecidedLens({ host, redraw, restate, open }) {
     host.remember(changes);
     showChoices();
     routeAgain();
+    restate();
   }
 
   /** @param {number[]} pixels */
@@ -139,25 +168,30 @@ export function createDecidedLens({ host, redraw, restate, open }) {
       silencer.max = stops.length - 1;
       setErasing(data.scene.erasing);
       showChoices();
-      take(found);
-      if (JSON.stringify(asked) !== JSON.stringify(choices)) routeAgain(); // they changed while it loaded
+      take(found, asked);
+      routeAgain.stop();
+      if (isWaiting()) routeAgain(); // they changed while it loaded
     },
     move: ({ time }) => ledger.move(time),
-    write: ({ time }) => ledger.write(Math.round(time), { chosen: [state.found.j] }),
-    lead: () =>
-      state.isErasing
-        ? `Drag over the ${untouched.words.input} to erase its ink. The network looks again, and routes again.`
-        : "Each disc is one place's exact share of the sum. Silence the top voters, or erase ink: does the answer hold?",
-    notes({ couplings, time }) {
-      const r = Math.round(time) - 1;
+    write({ couplings, time }) {
+      const pass = Math.round(time);
+      const lengths = state.found.lengths[pass - 1];
+      const leaders = isWaiting() || lengths.every((length) => length === 0) ? [] : couplings.read(lengths);
+      ledger.write(pass, { leaders, chosen: state.found.j });
+    },
+    lead(frame) {
+      const changes = listChanges(choices);
+      if (isWaiting()) return `Waiting for the network to route again${changes && `, with ${changes}`}…`;
+      if (state.isErasing && choices.erased.length === 0)
+        return `Drag over the ${untouched.words.input} to erase its ink. The network looks again, and routes again.`;
+      return ofDecided(frame, state.found, changes);
+    },
+    notes(frame) {
+      if (isWaiting()) return [h("p.reading.soft", {}, "Waiting…")];
+      const r = Math.round(frame.time) - 1;
       const { support, opposition, lengths } = state.found;
-      const [now, before] = [lengths[r], couplings.lengths[r]].map((row) => couplings.read(row));
-      const [isSame, name] = [areSame(now, before), named(couplings.names, now)];
-      let verdict = `${isChanged() ? "Still reads" : "Reads"} ${name}`;
-      if (!isSame) verdict = `Now reads ${name}`;
-      if (lengths[r].every((length) => length === 0)) verdict = "Nobody votes";
       return [
-        h(isSame ? "p.reading" : "p.reading.warn", {}, verdict),
+        verdictOn(frame, lengths[r], listChanges(choices) !== ""),
         h(
           "p",
           {},
@@ -168,10 +202,15 @@ export function createDecidedLens({ host, redraw, restate, open }) {
           h("strong", {}, Math.abs(support[r] + opposition[r]).toFixed(3)),
           ".",
         ),
-        h("p.soft", {}, "A disc's area is its share, up to a limit. Click one to open its largest voter."),
-        isChanged() &&
+        h(
+          "p.soft",
+          {},
+          "A disc's area is that place's share of ‖s‖, up to a limit. Click one to open its largest voter.",
+        ),
+        listChanges(choices) !== "" &&
           h("p.soft", {}, "Ticks mark the lengths before your changes, and pink dots any erased ink."),
       ];
     },
+    hide: routeAgain.stop,
   };
 }

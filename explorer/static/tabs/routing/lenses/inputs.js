@@ -70,7 +70,7 @@ function createCard({ index, labels, pixels, lengths, moved }, kind, model, oncl
  * @param {Tab} tab
  * @returns {Lens}
  */
-export function createInputsLens({ host, redraw }) {
+export function createInputsLens({ host, restate, startOver }) {
   /** @type {Model} */
   let model;
   let searched = "";
@@ -91,9 +91,7 @@ export function createInputsLens({ host, redraw }) {
     return Object.entries(KINDS).map(([kind, { title, lens }]) => {
       const made = inputs[kind]
         .slice(0, isWordy(model) ? WORDY_OFFERS : undefined)
-        .map((input) =>
-          createCard(input, kind, model, () => host.change({ index: input.index, lens, iteration: null })),
-        );
+        .map((input) => createCard(input, kind, model, () => startOver({ index: input.index, lens })));
       cards.push(...made);
       return h(
         "section",
@@ -107,7 +105,7 @@ export function createInputsLens({ host, redraw }) {
   const survey = createSurvey(host, (answer) => {
     cards = [];
     fill(rows, answer && list(answer));
-    if (answer) redraw();
+    if (answer) restate();
   });
   return {
     element: h("div.lens.inputs", {}, survey.element, rows),
@@ -123,7 +121,9 @@ export function createInputsLens({ host, redraw }) {
       for (const card of cards) card.move(time);
     },
     lead: () =>
-      `Found by searching ${searched} with this model. Click a ${wordsOf(model).input} to watch it being routed.`,
+      cards.length > 0
+        ? `Found by searching ${searched} with this model. Click a ${wordsOf(model).input} to watch it being routed.`
+        : `Searching ${searched} for the ${wordsOf(model).input}s on which this model's routing is worth watching.`,
     notes: () => [
       h("p", {}, "Each pair of bars is the lengths ‖v‖ of two contenders, at the iteration on the clock."),
       h(

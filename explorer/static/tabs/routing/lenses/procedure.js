@@ -30,8 +30,10 @@ const LEADS = {
   4: "Softmax: each primary capsule shares one unit of coupling, and its largest logit takes most.",
   5: "Sum: each digit capsule adds up its votes, weighted by their couplings. Votes that agree make it long.",
   6: "Squash: the sum keeps its direction, and its length becomes a number between 0 and 1.",
-  7: "Agreement: a vote that points the way of the outcome raises its own logit for the next iteration.",
+  7: "Agreement: a vote that points the way of the outcome raises its logit, and one that points away lowers it.",
 };
+const FIRST_SOFTMAX =
+  "Softmax: every logit is still zero, so each primary capsule shares its one unit of coupling equally.";
 
 /**
  * @param {number} time
@@ -165,8 +167,10 @@ export function createProcedureLens({ host, open }) {
     write(frame) {
       const { line } = stepAt(frame.time);
       for (const item of lines) item.setAttribute("aria-current", item.value === line ? "step" : "false");
-      ledger.write(nearestStep(frame.time, STRIDE), {
-        chosen: [found.j],
+      const step = nearestStep(frame.time, STRIDE);
+      ledger.write(step, {
+        leaders: step < 1 ? [] : frame.couplings.leaders(Math.floor(step)), // of the last v that is printed
+        chosen: found.j,
         lit: { 4: 1, 5: 2, 6: 3 }[line] ?? 0,
       });
       const worked = workOut(found, frame);
@@ -174,7 +178,10 @@ export function createProcedureLens({ host, open }) {
       fill(numbers, h("span", {}, worked.numbers, " = ", h("strong", {}, plain(worked.result))));
       remark.textContent = worked.remark;
     },
-    lead: ({ couplings, time }) => LEADS[stepAt(time).line].replace("digit", couplings.words.kind),
+    lead({ couplings, time }) {
+      const { line, pass } = stepAt(time);
+      return line === 4 && pass === 1 ? FIRST_SOFTMAX : LEADS[line].replace("digit", couplings.words.kind);
+    },
     notes({ couplings, time }) {
       const { iterations } = couplings.config;
       const { line, pass } = stepAt(time);

@@ -5,17 +5,12 @@ import { fill, h, range, setPressed } from "../../../lib/dom.js";
 import { percent, whole } from "../../../lib/format.js";
 import { digitCanvas, paintLayers } from "../../../lib/pixels.js";
 import { describeRange } from "../describe.js";
+import { ofRule } from "../headlines.js";
 import { createLedger, limitFor } from "../ledger.js";
 import { createSurvey } from "../survey.js";
 
 /** @import {Lens, Tab} from "../types.js" */
 
-const RULES = {
-  dynamic: ["Dynamic", "The paper's routing by agreement."],
-  uniform: ["Uniform", "No routing: the shares stay equal."],
-  shuffled: ["Shuffled", "Each capsule gets another's couplings."],
-  "wrong-axis": ["Wrong axis", "A common bug: softmax over i, not j."],
-};
 const TINY = 0.1; // when even the longest capsule is shorter than this, the bars are enlarged
 
 /**
@@ -40,52 +35,55 @@ function describeScore({ accuracy, mistakes, spoiled, longest }, isDynamic, ofPa
  * @param {Tab} tab
  * @returns {Lens}
  */
-export function createRulesLens({ host }) {
+export function createRulesLens({ host, restate }) {
   let found;
   let hasMarks = false;
   let ofPairs = false;
   /** @type {HTMLElement[]} */
   let figures = [];
-  const cards = Object.entries(RULES).map(([rule, [title, meaning]]) => {
-    const score = h("span.score");
-    const onclick = () => host.change({ rule });
-    return {
-      rule,
-      score,
-      button: h("button.rule", { onclick }, h("b", {}, title), h("span", {}, meaning), score),
-    };
-  });
+  /** @type {Record<string, {title: string, meaning: string}>} */
+  let rules;
+  let scores;
+  /** @type {{rule: string, score: HTMLElement, button: HTMLElement}[]} */
+  let cards = [];
+  const deck = h("div.cards", { role: "group", "aria-label": "Rule for the couplings" });
   const survey = createSurvey(host, (answer) => {
+    scores = answer?.scores;
     for (const { rule, score } of cards)
-      fill(
-        score,
-        answer ? describeScore(answer.scores[rule], rule === "dynamic", ofPairs) : h("strong", {}, "…"),
-      );
+      fill(score, scores ? describeScore(scores[rule], rule === "dynamic", ofPairs) : h("strong", {}, "…"));
+    if (scores) restate();
   });
+
+  function deal() {
+    cards = Object.entries(rules).map(([rule, { title, meaning }]) => {
+      const score = h("span.score");
+      const onclick = () => host.change({ rule });
+      return {
+        rule,
+        score,
+        button: h("button.rule", { onclick }, h("b", {}, title), h("span", {}, meaning), score),
+      };
+    });
+    fill(
+      deck,
+      cards.map(({ button }) => button),
+    );
+  }
+
   const [scoresTitle, decodedTitle, decoded] = [h("h2"), h("h2"), h("div.decoded")];
   const ledger = createLedger("Lengths under this rule");
   return {
     element: h(
       "div.lens.rules",
       {},
-      h(
-        "div",
-        {},
-        h("div.heading", {}, scoresTitle, survey.element),
-        h(
-          "div.cards",
-          { role: "group", "aria-label": "Rule for the couplings" },
-          cards.map(({ button }) => button),
-        ),
-        decodedTitle,
-        decoded,
-      ),
+      h("div", {}, h("div.heading", {}, scoresTitle, survey.element), deck, decodedTitle, decoded),
       ledger.element,
     ),
     panels: [],
     load: (data) => Promise.all(["rule", "decoded"].map((name) => host.ask(data, `routing/${name}`))),
     show(data, [answer, pictures], { couplings }) {
-      found = answer;
+      [found, rules] = [answer, data.view.rules];
+      if (cards.length === 0) deal();
       const { names, passes, settled, config, words } = couplings;
       const { lengths, readings } = found;
       ofPairs = data.model.atOnce === 2;
@@ -124,17 +122,18 @@ export function createRulesLens({ host }) {
     move: ({ time }) => ledger.move(time),
     write({ time }) {
       const r = Math.round(time) - 1;
-      ledger.write(r + 1, { chosen: found.readings[r] });
+      ledger.write(r + 1, { leaders: found.readings[r] });
       for (const [index, figure] of figures.entries()) figure.setAttribute("aria-current", index === r);
     },
-    lead: () =>
-      "Swap the rule for the couplings, and compare what it does to the lengths with what it does to the accuracy.",
+    lead: (frame) => ofRule(frame, found, rules[found.rule].title, scores),
     notes: ({ couplings, time }) => [
       describeRange(...found.ranges[Math.round(time) - 1].map((c) => c.toPrecision(3))),
       h(
         "p.soft",
         {},
-        "The weights were trained with dynamic routing; trained with another rule, they would adapt to it.",
+        couplings.config.iterations === 1
+          ? "The weights were trained with one iteration, so without routing."
+          : "The weights were trained with dynamic routing; trained with another rule, they would adapt to it.",
       ),
       h("p.soft", {}, `A new mistake is any ${couplings.words.thing} that dynamic routing reads rightly.`),
       hasMarks && h("p.soft", {}, "Ticks mark dynamic's lengths."),

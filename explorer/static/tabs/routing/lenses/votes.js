@@ -2,6 +2,7 @@
 
 import { fill, h, range } from "../../../lib/dom.js";
 import { describeCouplings } from "../describe.js";
+import { ofVotes } from "../headlines.js";
 import { createPlane, fitAxes } from "../panels/plane.js";
 
 /** @import {Axes, Plane} from "../panels/plane.js" */
@@ -44,8 +45,11 @@ export function createVotesLens({ host, redraw }) {
       fill(rival, model.fullNames.map(option));
       rival.value = planes[1].j;
     },
-    lead: () =>
-      "Each dot is a vote. Those that agree gather on the right, swell as routing runs, and stretch the sum s.",
+    lead: (frame) =>
+      ofVotes(
+        frame,
+        shown.map(({ plane }) => plane),
+      ),
     notes(frame) {
       const { emphasis } = frame.couplings;
       const { shrink } = shown[0].axes;

@@ -1,4 +1,4 @@
-/** The column of digit capsules, each with a bar for its length, at the right of a diagram. */
+/** The column of digit capsules, at the right of a diagram: each one's length, above its length without routing. */
 
 import { font } from "../../../lib/canvas.js";
 import { css } from "../../../lib/theme.js";
@@ -62,11 +62,12 @@ export function drawDigits(pen, frame, left) {
   const title =
     listed.length < classes ? `${listed.length} of ${classes} capsules` : `${words.Kind} capsules`;
   drawHeading(pen, frame, `${title}, ‖v‖`, left);
+  const leaders = couplings.leaders(time);
   const side = Math.min(40, (HEIGHT - HEADING) / listed.length - 4);
   for (const [row, j] of listed.entries()) {
     const y = rowMiddle(row, listed.length);
-    const isWinner = couplings.winners.includes(j);
-    pen.fillStyle = css(isWinner ? colours.capsule : colours.panel);
+    const isLeader = leaders.includes(j);
+    pen.fillStyle = css(isLeader ? colours.capsule : colours.panel);
     pen.strokeStyle = css(j === focus?.j ? colours.ink : colours.line);
     pen.lineWidth = j === focus?.j ? 3 : 1;
     pen.beginPath();
@@ -76,15 +77,17 @@ export function drawDigits(pen, frame, left) {
     Object.assign(pen, {
       font: font(letters ? 15 : 24, 700),
       textAlign: "center",
-      fillStyle: css(isWinner ? colours.paper : colours.ink),
+      fillStyle: css(isLeader ? colours.paper : colours.ink),
     });
     pen.fillText(names[j], left + badge / 2, y + 1, badge - 4);
     pen.fillStyle = css(colours.panel);
-    pen.fillRect(left + badge + 6, y - 12, bar, 24);
+    pen.fillRect(left + badge + 6, y - 15, bar, 30);
     pen.fillStyle = css(colours.capsule);
-    pen.fillRect(left + badge + 6, y - 12, bar * couplings.length(time, j), 24);
+    pen.fillRect(left + badge + 6, y - 15, bar * couplings.length(time, j), 20);
+    pen.fillStyle = css(colours.even);
+    pen.fillRect(left + badge + 6, y + 6, bar * couplings.length(1, j), 9); // the first pass has equal couplings
     Object.assign(pen, {
-      font: font(18, isWinner ? 700 : 400),
+      font: font(18, isLeader ? 700 : 400),
       textAlign: "right",
       fillStyle: css(colours.ink),
     });

@@ -7,7 +7,7 @@ import { digitColumn, drawDigits, drawHeading, HEADING, HEIGHT, rowAt, rowMiddle
 /** @import {Couplings} from "../couplings.js" */
 /** @import {Frame, Panel} from "../types.js" */
 
-const WIDTH = 670;
+export const WIDTH = 670;
 const START = 96; // where ribbons leave their primary capsules
 const FULL_WIDTH = 26; // of a ribbon whose coupling is 1
 const MOUTH = 34; // the height over which ribbons arrive at a digit capsule
@@ -80,6 +80,7 @@ function drawPrimaries(pen, frame) {
     0,
   );
   const digits = couplings.emphasis > 1 ? 3 : 2; // where the picture exaggerates, the small truth needs more
+  const leaders = couplings.leaders(time);
   const side = Math.min(44, (HEIGHT - HEADING) / shown.length - 3);
   for (const [row, i] of shown.entries()) {
     const { x, y } = couplings.place(i);
@@ -93,12 +94,22 @@ function drawPrimaries(pen, frame) {
     pen.strokeRect(...box);
     Object.assign(pen, { font: font(17), textAlign: "left", fillStyle: css(colours.ink) });
     pen.fillText(
-      couplings.c(Math.round(time), i, couplings.sideOf(i)).toFixed(digits),
+      Math.max(...leaders.map((j) => couplings.c(Math.round(time), i, j))).toFixed(digits),
       0,
       middle + 1,
       box[0] - 3,
     );
   }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+export function drawFlow(pen, frame) {
+  drawRibbons(pen, frame);
+  drawPrimaries(pen, frame);
+  drawDigits(pen, frame, endOf(frame.couplings));
 }
 
 /**
@@ -109,12 +120,7 @@ export function createFlow(redraw) {
   const stage = new Stage("Couplings from primary capsules to digit capsules", WIDTH, HEIGHT, redraw);
   return {
     element: stage.canvas,
-    draw(frame) {
-      const pen = stage.begin();
-      drawRibbons(pen, frame);
-      drawPrimaries(pen, frame);
-      drawDigits(pen, frame, endOf(frame.couplings));
-    },
+    draw: (frame) => drawFlow(stage.begin(), frame),
     focusAt(event, frame) {
       const { x, y } = stage.locate(event);
       const { shown, listed } = frame.couplings;

@@ -65,7 +65,9 @@ export function createHeatmap(redraw) {
         pen.strokeRect(sorted.indexOf(focus.i) * width - 1, HEADING, width + 2, HEIGHT - HEADING - 1);
       }
       const [first, second] = winners.map((j) => names[j]);
-      const order = second ? `from ${first}'s side to ${second}'s` : `by their coupling to ${first}`;
+      const order = second
+        ? `from ${first}'s side to ${second}'s`
+        : `by their coupling to ${first} at iteration ${couplings.settled}`;
       drawHeading(
         pen,
         frame,

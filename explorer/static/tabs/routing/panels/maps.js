@@ -7,10 +7,12 @@ import { css, diverging } from "../../../lib/theme.js";
 import { drawHeading, HEADING, HEIGHT } from "./digits.js";
 
 /** @import {Couplings} from "../couplings.js" */
-/** @import {Panel} from "../types.js" */
+/** @import {Frame, Panel} from "../types.js" */
 
-const WIDTH = 330;
+export const WIDTH = 330;
 const LABEL = 20; // the room for a class's name: left of its map, or above it if it is a word
+
+const cells = document.createElement("canvas");
 
 /**
  * @param {Couplings} couplings
@@ -30,47 +32,54 @@ function layout({ listed, letters }) {
 }
 
 /**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+export function drawMaps(pen, frame) {
+  const { couplings, time, colours, focus } = frame;
+  const { grid } = couplings.config;
+  const { side, across, corners } = layout(couplings);
+  // All the maps in one picture, one above another.
+  paintColours(cells, grid, grid * couplings.classes, (position) => {
+    const c = couplings.map(time, Math.floor(position / grid ** 2), position % grid ** 2);
+    return diverging(colours, couplings.tone(c, couplings.mapSpan), colours.panel);
+  });
+  const leaders = couplings.leaders(time);
+  const title =
+    Math.round(time) === 1 ? "Couplings by place: all equal so far" : "Couplings by place in the image";
+  drawHeading(pen, frame, title, 0);
+  const place = focus?.place ?? (focus?.i === undefined ? null : focus.i % grid ** 2);
+  for (const { j, x, y } of corners) {
+    pen.drawImage(cells, 0, j * grid, grid, grid, x, y, side, side);
+    const isLeader = leaders.includes(j);
+    Object.assign(pen, {
+      strokeStyle: css(isLeader ? colours.capsule : colours.line),
+      lineWidth: isLeader ? 3 : 1,
+    });
+    pen.strokeRect(x, y, side, side);
+    Object.assign(pen, {
+      font: font(couplings.letters ? 15 : 20, 700),
+      textAlign: couplings.letters ? "left" : "right",
+      fillStyle: css(isLeader ? colours.capsule : colours.ink),
+    });
+    if (couplings.letters) pen.fillText(couplings.names[j], x, y - 10, across - 6);
+    else pen.fillText(couplings.names[j], x - 5, y + 11, LABEL - 5);
+    if (place === null) continue;
+    const cell = side / grid;
+    Object.assign(pen, { strokeStyle: css(colours.ink), lineWidth: 2 });
+    pen.strokeRect(x + (place % grid) * cell, y + Math.floor(place / grid) * cell, cell, cell);
+  }
+}
+
+/**
  * @param {() => void} redraw
  * @returns {Panel}
  */
 export function createMaps(redraw) {
   const stage = new Stage("Couplings over the image grid, for each class", WIDTH, HEIGHT, redraw);
-  const cells = document.createElement("canvas");
   return {
     element: stage.canvas,
-    draw(frame) {
-      const { couplings, time, colours, focus } = frame;
-      const { grid } = couplings.config;
-      const { side, across, corners } = layout(couplings);
-      // All the maps in one picture, one above another.
-      paintColours(cells, grid, grid * couplings.classes, (position) => {
-        const c = couplings.map(time, Math.floor(position / grid ** 2), position % grid ** 2);
-        return diverging(colours, couplings.tone(c, couplings.mapSpan), colours.panel);
-      });
-      const pen = stage.begin();
-      drawHeading(pen, frame, "Where each one's couplings lie", 0);
-      const place = focus?.place ?? (focus?.i === undefined ? null : focus.i % grid ** 2);
-      for (const { j, x, y } of corners) {
-        pen.drawImage(cells, 0, j * grid, grid, grid, x, y, side, side);
-        const isWinner = couplings.winners.includes(j);
-        Object.assign(pen, {
-          strokeStyle: css(isWinner ? colours.capsule : colours.line),
-          lineWidth: isWinner ? 3 : 1,
-        });
-        pen.strokeRect(x, y, side, side);
-        Object.assign(pen, {
-          font: font(couplings.letters ? 15 : 20, 700),
-          textAlign: couplings.letters ? "left" : "right",
-          fillStyle: css(isWinner ? colours.capsule : colours.ink),
-        });
-        if (couplings.letters) pen.fillText(couplings.names[j], x, y - 10, across - 6);
-        else pen.fillText(couplings.names[j], x - 5, y + 11, LABEL - 5);
-        if (place === null) continue;
-        const cell = side / grid;
-        Object.assign(pen, { strokeStyle: css(colours.ink), lineWidth: 2 });
-        pen.strokeRect(x + (place % grid) * cell, y + Math.floor(place / grid) * cell, cell, cell);
-      }
-    },
+    draw: (frame) => drawMaps(stage.begin(), frame),
     focusAt(event, { couplings }) {
       const { x, y } = stage.locate(event);
       const { grid } = couplings.config;

@@ -184,12 +184,8 @@ export function createPlane(role, redraw, current) {
         pen.stroke();
       }
       Object.assign(pen, { font: font(24, 700), textAlign: "left", fillStyle: css(colours.ink) });
-      pen.fillText(
-        `${couplings.winners.includes(plane.j) ? "Winner" : "Rival"}: ${couplings.names[plane.j]}`,
-        0,
-        16,
-        TITLE_WIDTH,
-      );
+      const standing = couplings.leaders(time).includes(plane.j) ? ", leading" : "";
+      pen.fillText(`For ${couplings.names[plane.j]}${standing}`, 0, 16, TITLE_WIDTH);
       const [sum, length] = [plane.lengths[pass - 1], couplings.length(pass, plane.j)];
       Object.assign(pen, { font: font(22, 700), textAlign: "right", fillStyle: css(colours.capsule) });
       pen.fillText(`‖s‖ = ${sum.toFixed(2)}    ‖v‖ = ${length.toFixed(2)}`, WIDTH, 16);

@@ -1,0 +1,60 @@
+// @ts-check
+/** The row above the view: four lenses, the rest under More, and an input that routing changes its mind on. */
+
+import { wordsOf } from "../../lib/classes.js";
+import { fill, h, setPressed } from "../../lib/dom.js";
+import { digitCanvas, paintDigit } from "../../lib/pixels.js";
+
+/** @import {Data, Scene} from "../../lib/types.js" */
+
+const IN_SIGHT = 4;
+
+/**
+ * @param {Record<string, {title: string}>} lenses  By their names in the link; the first are in sight.
+ * @param {(lens: string) => void} choose
+ * @param {(changes: Scene) => void} startOver  Show another input from its beginning.
+ */
+export function createMenu(lenses, choose, startOver) {
+  let shown = "";
+  let isUnfolded = false;
+  /** @type {HTMLButtonElement[]} */
+  const buttons = Object.entries(lenses).map(([value, { title }]) =>
+    h("button", { value, "data-needs-server": value === "inputs", onclick: () => choose(value) }, title),
+  );
+  const folded = buttons.slice(IN_SIGHT);
+  const more = h("button.more", { onclick: () => unfold(!isUnfolded) }, "More");
+  const offer = h("button.turning", { hidden: true, "data-needs-server": true });
+  const nav = h("nav.lenses", { "aria-label": "Views of routing" }, buttons.slice(0, IN_SIGHT), more, folded);
+  unfold(false);
+
+  /** @param {boolean} now  Folded, only the open lens is left beside More. */
+  function unfold(now) {
+    isUnfolded = now;
+    more.setAttribute("aria-expanded", String(now));
+    for (const button of folded) button.hidden = !now && button.value !== shown;
+  }
+
+  /** @param {Data} data */
+  function showOffer({ scene, model, view: { lens, turning } }) {
+    const words = wordsOf(model);
+    const isOnShow = !scene.drawing && scene.index === turning?.index;
+    offer.hidden = lens !== "flow" || isOnShow || model.config.iterations === 1;
+    offer.onclick = () => (turning ? startOver({ index: turning.index }) : choose("inputs"));
+    if (!turning) return fill(offer, `Find a ${words.input} that routing changes its mind on`);
+    const picture = paintDigit(digitCanvas(""), turning.pixels);
+    fill(offer, picture, `Try ${words.input} ${turning.index}: routing changes its mind`);
+  }
+
+  return {
+    element: h("div.menu-row", {}, nav, offer),
+    /** @param {Data} data */
+    show(data) {
+      const isAnother = shown !== data.view.lens;
+      shown = data.view.lens;
+      for (const button of buttons) setPressed(button, button.value === shown);
+      if (isAnother) unfold(false);
+      showOffer(data);
+    },
+    focus: () => buttons.find(({ value }) => value === shown)?.focus({ preventScroll: true }),
+  };
+}
