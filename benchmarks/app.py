@@ -13,7 +13,6 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page
 
-from explorer.kept_page import kept_page_file
 from scripts.driving import PROJECTOR, RunningApp, chromium, running_app, wait_until_quiet
 
 PROBES = Path(__file__).with_name("probes.js")
@@ -113,11 +112,9 @@ def drag(page: Page, slider: Locator) -> Iterator[Row]:
     yield "Pose: dragging, frames/s", frame_rate(page, slider)
 
 
-def starts(browser: Browser, model: str, runs_dir: Path, *, first: bool) -> str:
+def starts(browser: Browser, model: str, runs_dir: Path) -> str:
     seconds = []
     for _ in range(STARTS):
-        if first:
-            kept_page_file().unlink(missing_ok=True)
         started = time.perf_counter()
         with running_app(runs_dir) as app, open_page(browser, app, f"model={model}"):
             seconds.append(time.perf_counter() - started)
@@ -125,8 +122,7 @@ def starts(browser: Browser, model: str, runs_dir: Path, *, first: bool) -> str:
 
 
 def measure(browser: Browser, model: str, runs_dir: Path) -> Iterator[Row]:
-    yield "first start to a usable page, s", starts(browser, model, runs_dir, first=True)
-    yield "a later start, s", starts(browser, model, runs_dir, first=False)
+    yield "start to a usable page, s", starts(browser, model, runs_dir)
     with running_app(runs_dir) as app:
         page = open_page(browser, app, f"model={model}")
         wait_until_quiet(page)

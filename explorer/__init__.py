@@ -1,1 +1,76 @@
-"""The CapsNet Explorer app. Its command and its links are public; its modules are not."""
+"""The app. `build`, `mount`, `show`, its command and its links are public; its modules are not.
+
+Each function imports what it needs, so that the command answers --help without loading PyTorch or Gradio.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import gradio as gr
+    from fastapi import FastAPI
+
+    from capsnet import CapsNet
+    from explorer.notebook import Picture, Shown
+
+__all__ = ["build", "mount", "show"]
+
+
+def build(
+    runs_dir: str | PathLike[str] | None = None,
+    lesson: str | PathLike[str] | None = None,
+    *,
+    device: str = "auto",
+    allow_changes: bool | None = None,
+    allowed_hosts: Sequence[str] = (),
+) -> gr.Blocks:
+    """The whole explorer as a Gradio app: call its `launch()`.
+
+    `allow_changes` says whether visitors may train, add and delete models. By default they may only while
+    the app is private to this machine. `allowed_hosts` are the host names of a proxy in front of it.
+    """
+    from explorer.blocks import Explorer
+
+    return Explorer.create(runs_dir, lesson, device, allow_changes, allowed_hosts)
+
+
+def mount(
+    app: FastAPI,
+    path: str,
+    *,
+    runs_dir: str | PathLike[str] | None = None,
+    lesson: str | PathLike[str] | None = None,
+    device: str = "auto",
+    allow_changes: bool = False,
+    allowed_hosts: Sequence[str] = (),
+    **gradio_options: Any,
+) -> FastAPI:
+    """Serve the explorer under `path` in your own app, and return that app.
+
+    The arguments are `build`'s. Any other, such as `auth`, goes to `gradio.mount_gradio_app`.
+    """
+    from explorer.blocks import Explorer
+
+    explorer = Explorer.create(runs_dir, lesson, device, allow_changes, allowed_hosts)
+    return explorer.mount_on(app, path, **gradio_options)
+
+
+def show(
+    model: CapsNet | str | PathLike[str] = "classroom",
+    image: Picture | int | None = None,
+    tab: str = "pose",
+    *,
+    height: int = 760,
+    runs_dir: str | PathLike[str] | None = None,
+    allow_changes: bool | None = None,
+) -> Shown:
+    """Open the explorer under the notebook's cell, on a shipped name, a checkpoint's path or a `CapsNet`.
+
+    `image` is a test digit's index, pixels as the network takes them, or a picture to be read.
+    """
+    from explorer import notebook
+
+    return notebook.show(model, image, tab, height, runs_dir, allow_changes)

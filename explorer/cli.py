@@ -10,8 +10,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from explorer.shell import prepare_shell
-
 USUAL_PORTS = range(7860, 7880)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -31,17 +29,21 @@ def explore(
         bool, Option("--classroom", help="Serve a class: others may join, and only the teacher manages runs.")
     ] = False,
     lesson: Annotated[Path | None, Option(metavar="FILE", help="A lesson of your own, in Markdown.")] = None,
+    device: Annotated[str, Option(help="Where runs train: auto, cpu, cuda or mps.")] = "auto",
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A proxy's host name to answer to. May be repeated.")
+    ] = None,
 ) -> None:
     """Explore capsule networks in your browser."""
     listener = _bind(host_to_bind(host, classroom=classroom), port)
     print("Starting CapsNet Explorer...", flush=True)
-    prepare_shell()
     # Imported only now, so that --help and a busy port are answered at once.
     from capsnet.errors import CapsNetError
-    from explorer.server.serving import serve
+    from explorer.serving import serve
 
+    hosts = [*(allow_host or []), *([host] if host and ":" not in host else [])]
     try:
-        serve(listener, runs_dir, lesson, classroom=classroom, open_browser=not no_browser)
+        serve(listener, runs_dir, lesson, device, hosts, classroom=classroom, open_browser=not no_browser)
     except CapsNetError as error:
         sys.exit(str(error))
 

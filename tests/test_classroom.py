@@ -14,11 +14,11 @@ from capsnet.training.plan import Plan
 from capsnet.training.run_folder import RunFolder
 from explorer import cli
 from explorer.core.context import Services
-from explorer.server.app import create_app
+from explorer.server.app import STATIC
 from explorer.server.classroom.addresses import join_urls, offered_urls
 from explorer.server.classroom.room import Room
 from explorer.server.classroom.teacher import Teacher
-from explorer.shell import STATIC
+from explorer.serving import create_app
 from explorer.tabs import TABS
 
 HERE = "http://127.0.0.1:7860/"
@@ -174,12 +174,11 @@ def test_no_file_is_served_but_the_apps_own(student, run):
         assert (response.status_code, PRIVATE in response.text) == (404, False), path
 
 
-def test_gradios_own_routes_are_absent_and_a_refused_upload_leaves_nothing(
+def test_gradios_own_routes_are_closed_and_a_refused_upload_leaves_nothing(
     student, teacher, run, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     for path in (
-        "config",
         "monitoring",
         "docs",
         "gradio_api/info",

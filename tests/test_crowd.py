@@ -1,11 +1,14 @@
 """More requests than the server can take, against an API that answers when the test lets it."""
 
 import asyncio
+import socket
 import threading
+from asyncio.proactor_events import BaseProactorEventLoop
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import httpx2
 import numpy as np
@@ -16,7 +19,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from explorer.core.measurements import FOR_TEACHER, Measurements, Pending
-from explorer.server.classroom import lanes
+from explorer.server.classroom import arrivals, lanes
+from explorer.server.classroom.connections import keep_accepting
 from explorer.server.classroom.lanes import Lanes
 from explorer.server.classroom.shared_answers import SharedAnswers
 from explorer.server.classroom.teacher import Teacher
@@ -107,20 +111,94 @@ def test_a_whole_class_may_load_the_page_at_once_and_then_a_few_each_second(monk
     assert [gate.turn_away(newcomer) for _ in range(1000)].count(None) == 6
 
 
-def test_a_slow_upload_holds_up_no_other_and_a_stalled_one_loses_its_place(monkeypatch):
-    async def stalling():
-        yield b"half of it"
-        await asyncio.Event().wait()
+async def stalling(size=10):
+    yield bytes(size)
+    await asyncio.Event().wait()
 
+
+def test_uploads_that_trickle_hold_up_no_other_and_a_stalled_one_is_given_up(monkeypatch):
     async def scene():
         student = client_of(Lanes(SlowApi(), None, SIZES))
-        stalled = asyncio.create_task(student.post("/picture", content=stalling(), headers=UPLOAD))
+        kinds = [UPLOAD, {"content-type": "application/json"}]
+        slow = [
+            asyncio.create_task(student.post("/a", content=stalling(), headers=kind)) for kind in kinds * 20
+        ]
         await let_others_run()
-        assert (await student.post("/picture", content=b"whole", headers=UPLOAD)).status_code == 200
-        assert not stalled.done()
-        monkeypatch.setattr(lanes, "STALLED_SECONDS", 0)
-        await student.post("/picture", content=stalling(), headers=UPLOAD)
-        assert (await student.post("/picture", content=b"whole", headers=UPLOAD)).status_code == 200
+        for kind in kinds:
+            assert (await student.post("/a", content=b"whole", headers=kind)).status_code == 200
+        assert not any(each.done() for each in slow)
+        monkeypatch.setattr(arrivals, "STALLED_SECONDS", 0)
+        await student.post("/a", content=stalling(), headers=UPLOAD)
+
+    run(scene())
+
+
+def test_when_unfinished_uploads_fill_the_memory_the_oldest_gives_way_but_never_the_teachers(monkeypatch):
+    monkeypatch.setattr(arrivals, "ARRIVING_BYTES", 1000)
+
+    async def scene():
+        teacher = Teacher()
+        gate = Lanes(SlowApi(), teacher, SIZES)
+        student, lecturer, slow = client_of(gate), await teachers_client(gate, teacher), []
+        for who in (lecturer, student, student):
+            slow.append(asyncio.create_task(who.post("/a", content=stalling(450), headers=UPLOAD)))
+            await let_others_run()
+        for _ in range(3):
+            assert (await student.post("/a", content=bytes(400), headers=UPLOAD)).status_code == 200
+        await let_others_run()
+        assert [each.result().status_code if each.done() else None for each in slow] == [None, 503, None]
+
+    run(scene())
+
+
+def test_an_upload_that_finds_its_lane_full_when_it_has_arrived_is_told_to_come_back():
+    async def scene():
+        api, rest = SlowApi(), asyncio.Event()
+
+        async def late():
+            yield b"half"
+            await rest.wait()
+            yield b"the rest"
+
+        student = client_of(Lanes(api, None, SIZES))
+        last = asyncio.create_task(student.post("/a", content=late(), headers=UPLOAD))
+        await let_others_run()
+        full = [asyncio.create_task(student.post("/a?slow", content=b"x", headers=UPLOAD)) for _ in range(2)]
+        await let_others_run()
+        rest.set()
+        assert (await last).status_code == 503
+        api.open.set()
+        assert [each.status_code for each in await asyncio.gather(*full)] == [200, 200]
+        assert (await student.post("/a", content=b"x", headers=UPLOAD)).status_code == 200
+
+    run(scene())
+
+
+def test_windows_event_loop_keeps_accepting_after_a_client_resets():
+    gone = OSError("The specified network name is no longer available")
+    gone.winerror = 64
+
+    async def scene():
+        accepted, running = [], asyncio.get_running_loop()
+        outcomes = [gone, ConnectionResetError(), ("a connection", "its address")]
+
+        def accept(_):
+            future = running.create_future()
+            if outcomes:
+                outcome = outcomes.pop(0)
+                (future.set_exception if isinstance(outcome, OSError) else future.set_result)(outcome)
+            return future
+
+        # Python's own accepting code, over a stand-in for the part that only Windows has.
+        loop = Mock(BaseProactorEventLoop, call_soon=running.call_soon, create_task=running.create_task)
+        loop.configure_mock(_proactor=SimpleNamespace(accept=accept), _accept_futures={}, _debug=False)
+        loop.is_closed.return_value = False
+        loop._make_socket_transport = lambda connection, *_, **__: accepted.append(connection)
+        keep_accepting(loop)
+        with socket.socket() as listener:
+            BaseProactorEventLoop._start_serving(loop, asyncio.Protocol, listener)
+            await let_others_run()
+            assert (accepted, listener.fileno() != -1) == (["a connection"], True)
 
     run(scene())
 

@@ -36,8 +36,8 @@ class Services:
     trainer: BackgroundTrainer
 
     @staticmethod
-    def create(runs_dir: Path) -> "Services":
-        trainer = BackgroundTrainer(runs_dir.expanduser())
+    def create(runs_dir: Path, device: str = "auto") -> "Services":
+        trainer = BackgroundTrainer(runs_dir.expanduser(), device)
         return Services(Models(trainer.runs_dir), Measurements(cache_dir() / "measurements"), trainer)
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,13 +60,13 @@ def run_id(folder: RunFolder) -> str:
 class Models:
     def __init__(self, runs_dir: Path) -> None:
         self.runs_dir = runs_dir
-        self._shipped = {name: checkpoint.locate(name) for name in checkpoint.shipped_names()}
+        self._named = {name: checkpoint.locate(name) for name in checkpoint.shipped_names()}
         self._loaded: MutableMapping[_Key, LoadedModel] = keeping_two_at_least(KEPT_MEGABYTES)
         self._lock = threading.Lock()
 
     def files(self) -> dict[str, Path]:
         """Each model's id and file."""
-        files = dict(self._shipped)
+        files = dict(self._named)
         for entry, status in files_in_folders(self.runs_dir, checkpoint.MODEL_FILE).items():
             if path := _explorable_file(self.runs_dir, entry, status.st_mtime_ns, status.st_size):
                 files[RUN_PREFIX + readable(entry)] = path
@@ -81,7 +82,21 @@ class Models:
         if folder := self.folder(model_id):
             with suppress(OSError):
                 return _explorable_file(self.runs_dir, folder.path.name, *_version(folder.model_file))
-        return self._shipped.get(model_id)
+        return self._named.get(model_id)
+
+    def offer(self, name: str, path: Path) -> LoadedModel:
+        """List a file from outside the runs, if it can be shown. A number makes its id unique."""
+        checkpoint.read_info(path)
+        if not checkpoint.can_be_explored(path):
+            raise CapsNetError("The explorer shows only a capsule network that has a decoder.")
+        numbered = (f"{readable(name).replace(':', '-')}-{number}" for number in count(1))
+        model_id = next(each for each in numbered if self._named.get(each, path) == path)
+        self._named = self._named | {model_id: path}
+        try:
+            return self.get(model_id)
+        except CapsNetError:
+            self._named = {each: file for each, file in self._named.items() if each != model_id}
+            raise
 
     def get(self, model_id: str) -> LoadedModel:
         """The model as its file now stands."""

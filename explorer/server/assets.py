@@ -15,7 +15,8 @@ from starlette.types import Receive, Scope, Send
 
 FOREVER = "max-age=31536000, immutable"  # for an address that holds a hash of its contents
 ASK_AGAIN = "no-cache"  # so that an upgrade never mixes old files with new
-COMPRESSIBLE = (".js", ".css", ".svg")
+# Named here, because some Windows registries call a script plain text.
+COMPRESSIBLE = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 PIECE_BYTES = 256 * 1024
 
 
@@ -49,9 +50,11 @@ class Assets(StaticFiles):
         headers = {"ETag": version, "Cache-Control": self._cache_control, "Vary": "Accept-Encoding"}
         if asked.get("if-none-match") == version:
             return Response(status_code=304, headers=headers)
-        if compress := found.endswith(COMPRESSIBLE) and "gzip" in asked.get("accept-encoding", ""):
+        text_type = COMPRESSIBLE.get(Path(found).suffix)
+        if compress := bool(text_type) and "gzip" in asked.get("accept-encoding", ""):
             headers["Content-Encoding"] = "gzip"
-        return SharedBytes(_content(found, version, compress), 200, headers, mimetypes.guess_type(found)[0])
+        media_type = text_type or mimetypes.guess_type(found)[0]
+        return SharedBytes(_content(found, version, compress), 200, headers, media_type)
 
 
 @cached(LRUCache(32_000_000, getsizeof=len), lock=threading.Lock())

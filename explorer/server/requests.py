@@ -12,6 +12,7 @@ from explorer.core.scene import Scene
 from explorer.tabs import SELECTIONS
 
 MAX_JSON_BYTES = 1_000_000
+READ_ONLY = "explorer.read_only"  # a key of the request's scope
 
 
 class TeacherOnly(CapsNetError):
@@ -19,12 +20,14 @@ class TeacherOnly(CapsNetError):
 
 
 def may_manage(request: Request) -> bool:
-    """True for the teacher, and for everyone when there is no class."""
+    """True for the teacher, and for everyone when there is no class, unless the app is read-only."""
     teacher = request.app.state.teacher
-    return teacher is None or teacher.recognises(request)
+    return not request.scope.get(READ_ONLY) and (teacher is None or teacher.recognises(request))
 
 
 def require_teacher(request: Request) -> None:
+    if request.scope.get(READ_ONLY):
+        raise TeacherOnly("Visitors cannot change anything here.")
     if not may_manage(request):
         raise TeacherOnly("Only the teacher can do that here.")
 

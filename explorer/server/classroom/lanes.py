@@ -9,13 +9,13 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from explorer.core.measurements import FOR_TEACHER
+from explorer.server.classroom.arrivals import Arrival, Arrivals
 from explorer.server.classroom.teacher import Teacher
 
 # Requests at work, and requests let in. With a lane each, a page that has its view gets the rest of its
 # picture before another page begins, a photograph holds up no slider, and no crowd holds up the teacher.
 LANES = {"views": (2, 128), "questions": (2, 512), "files": (2, 16), "teacher": (4, 64)}
 NEWCOMERS_AT_ONCE, NEWCOMERS_A_SECOND = 150, 3  # a whole class may load the page together, then a trickle
-STALLED_SECONDS = 30  # a body that pauses for this long loses its place
 RETRY_SECONDS = "3"
 BUSY = JSONResponse(
     {"error": "The explorer is busy with other visitors: try again in a moment."},
@@ -39,6 +39,7 @@ class Lanes:
         self._teacher = teacher
         self._workers = {lane: asyncio.Semaphore(workers) for lane, (workers, _) in sizes.items()}
         self._free_places = {lane: places for lane, (_, places) in sizes.items()}
+        self._arrivals = Arrivals()
         self._kept_from_newcomers = sizes["views"][1] // 8
         self._welcomes, self._welcomes_counted = float(NEWCOMERS_AT_ONCE), time.monotonic()
 
@@ -75,42 +76,51 @@ class Lanes:
         return "views" if path.endswith("/view") else "questions"
 
     async def _answer_in_turn(self, lane: str, scope: Scope, receive: Receive, send: Send) -> None:
-        """A turn runs from the request's last byte to the answer's first, so a slow network holds none."""
+        """A place is held from the request's last byte to the answer's first, so a slow link holds none."""
         state = "arriving"
+        arrival = Arrival(protected=lane == "teacher")
 
         async def take_turn() -> None:
             nonlocal state
+            self._arrivals.end(arrival)
+            if self._free_places[lane] == 0:
+                state = "refused"
+                return
+            self._free_places[lane] -= 1
+            state = "waiting"
             await self._workers[lane].acquire()
             state = "working"
 
         def leave() -> None:
             nonlocal state
+            self._arrivals.end(arrival)
             if state == "working":
                 self._workers[lane].release()
-            if state != "gone":
+            if state in ("waiting", "working"):
                 self._free_places[lane] += 1
             state = "gone"
 
         async def receive_then_wait() -> Message:
+            nonlocal state
             if state != "arriving":
                 return await receive()
-            try:
-                async with asyncio.timeout(STALLED_SECONDS):
-                    message = await receive()
-            except TimeoutError:
-                return {"type": "http.disconnect"}
-            if not message.get("more_body"):
+            message = await self._arrivals.receive(arrival, receive)
+            if arrival.pushed_out:
+                state = "refused"
+            elif message["type"] == "http.request" and not message.get("more_body"):
                 await take_turn()
-            return message
+            return {"type": "http.disconnect"} if state == "refused" else message
 
         async def leave_then_send(message: Message) -> None:
-            leave()
-            await send(message)
+            if state != "refused":
+                leave()
+                await send(message)
 
-        self._free_places[lane] -= 1
         try:
             if scope["method"] == "GET":
                 await take_turn()
             await self._api(scope, receive_then_wait, leave_then_send)
+            if state == "refused":
+                await BUSY(scope, receive, send)
         finally:
             leave()

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from explorer.core.context import Services
+from explorer.core.measurements import FOR_TEACHER
 from explorer.server.exports.answers import require_answerable
 from explorer.server.exports.runs import checkpoint_bytes, metrics_csv
 from explorer.server.exports.standalone import standalone_page
@@ -18,7 +19,7 @@ CHUNK_BYTES = 256 * 1024
 
 def routes(services: Services) -> APIRouter:
     router = APIRouter(prefix="/exports")
-    turns = Turns()
+    students_turns, teachers_turns = Turns(), Turns()
 
     @router.get("/trace")
     def trace(request: Request) -> Response:
@@ -40,7 +41,7 @@ def routes(services: Services) -> APIRouter:
         context = context_of(services, request.query_params)
         require_answerable(context)
         try:
-            with turns.take():
+            with (teachers_turns if FOR_TEACHER.get() else students_turns).take():
                 return _download(standalone_page(context, dark=theme == "dark").encode(), "capsnet.html")
         except Busy:
             return JSONResponse({"progress": None}, 202)

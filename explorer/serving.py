@@ -1,39 +1,52 @@
-"""Running the app until it is told to close."""
+"""The command's server, and the settings of the whole process that only it may change."""
 
 import gc
 import socket
 import threading
 import webbrowser
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 import uvicorn
+from fastapi import FastAPI
 
 from capsnet.files import default_runs_dir
 from capsnet.training.signals import stop_signals
+from explorer.blocks import Explorer
 from explorer.core.context import Services
 from explorer.core.models import DEFAULT_MODEL
-from explorer.server.app import create_app
+from explorer.server.access import Access
 from explorer.server.classroom.addresses import join_urls, url_of
 from explorer.server.classroom.connections import allow_many_connections
 from explorer.server.classroom.room import Room
+
+
+def create_app(
+    services: Services, lesson_file: Path | None = None, room: Room | None = None, hosts: Sequence[str] = ()
+) -> FastAPI:
+    """Mounted, since `launch` can neither take a socket that is already open nor keep the log quiet."""
+    explorer = Explorer(lambda: services, lesson_file, Access.of(True, hosts), room)
+    return explorer.mount_on(FastAPI(openapi_url=None), "/", own_loop=True)
 
 
 def serve(
     listener: socket.socket,
     runs_dir: Path | None,
     lesson_file: Path | None,
+    device: str,
+    hosts: Sequence[str],
     *,
     classroom: bool,
     open_browser: bool,
 ) -> None:
     # One digit gains little from more threads, and they would queue behind a training run's.
     torch.set_num_threads(max(1, torch.get_num_threads() // 2))
-    services = Services.create(runs_dir or default_runs_dir())
+    services = Services.create(runs_dir or default_runs_dir(), device)
     services.models.get(DEFAULT_MODEL)
     host, port = listener.getsockname()[:2]
     room = Room(join_urls(host, port)) if classroom else None
-    app = create_app(services, lesson_file, room)
+    app = create_app(services, lesson_file, room, hosts)
     # No access log: the teacher's link would be in it.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=1

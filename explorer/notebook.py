@@ -1,0 +1,142 @@
+"""`explorer.show`: the explorer in a frame under a notebook's cell."""
+
+import html
+import io
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+import torch
+from gradio.utils import colab_check, ipython_check
+from numpy.typing import NDArray
+from PIL import Image
+
+from capsnet import checkpoint
+from capsnet.data.digits import SIZE
+from capsnet.data.handwriting import open_page
+from capsnet.data.preparation import preparation_of
+from capsnet.errors import CapsNetError
+from capsnet.model import CapsNet
+from explorer.blocks import Explorer
+from explorer.core.models import LoadedModel, Models
+from explorer.core.scene import encode_drawing
+from explorer.tabs import TABS
+
+Picture = torch.Tensor | NDArray[Any] | Image.Image | str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Shown:
+    url: str
+    _explorer: Explorer
+
+    def close(self) -> None:
+        """Stop the server, which every frame of the notebook shares. The next `show` starts it again."""
+        self._explorer.close(verbose=False)
+
+    def _ipython_display_(self) -> None:
+        """Nothing: `show` has displayed the frame, whether or not it is the cell's last line."""
+
+
+def show(
+    model: CapsNet | str | PathLike[str],
+    image: Picture | int | None,
+    tab: str,
+    height: int,
+    runs_dir: str | PathLike[str] | None,
+    allow_changes: bool | None,
+) -> Shown:
+    if tab.lower() not in TABS:
+        raise CapsNetError(f"There is no tab called “{tab[:60]}”: choose one of {', '.join(TABS)}.")
+    explorer = _explorer(runs_dir, allow_changes)
+    loaded = _offered(explorer.own_routes.services.models, model)
+    query = urlencode({"model": loaded.id, "tab": tab.lower(), **_input(loaded, image)})
+    if not explorer.is_running:
+        explorer.access.in_notebook = True
+        explorer.launch(
+            inline=False, share=False, quiet=True, prevent_thread_lock=True, server_name="127.0.0.1"
+        )
+    shown = Shown(f"{explorer.local_url}?{query}", explorer)
+    _display(shown.url, explorer.server_port, query, height)
+    return shown
+
+
+@cache
+def _explorer(runs_dir: str | PathLike[str] | None, allow_changes: bool | None) -> Explorer:
+    return Explorer.create(runs_dir, None, "auto", allow_changes, ())
+
+
+@cache
+def _copies() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="capsnet-notebook-")
+
+
+def _offered(models: Models, model: CapsNet | str | PathLike[str]) -> LoadedModel:
+    """A model in memory is copied as it now stands, so the notebook can go on training it."""
+    if isinstance(model, str) and models.file(model):
+        return models.get(model)
+    if isinstance(model, str | PathLike):
+        path = checkpoint.locate(model).absolute()
+        return models.offer(path.parent.name if path.name == checkpoint.MODEL_FILE else path.stem, path)
+    if not isinstance(model, CapsNet):
+        raise CapsNetError(f"show takes a CapsNet, a model's name or its path, not a {type(model).__name__}.")
+    path = Path(tempfile.mkdtemp(dir=_copies().name)) / checkpoint.MODEL_FILE
+    checkpoint.save(model, path)
+    return models.offer("notebook", path)
+
+
+def _input(model: LoadedModel, image: Picture | int | None) -> dict[str, str | int]:
+    if image is None:
+        return {}
+    if isinstance(image, int | np.integer):
+        if not 0 <= image < len(model.digits):
+            raise CapsNetError(f"This model's test set has an index from 0 to {len(model.digits) - 1:,}.")
+        return {"index": int(image)}
+    if isinstance(image, Image.Image | str | PathLike):
+        pixels = preparation_of(model.info).prepare(open_page(_file_of(image)))
+    else:
+        pixels = _as_bytes(torch.as_tensor(image).detach().cpu().squeeze(), model.config.image_size)
+    return {"drawing": encode_drawing(pixels), "source": "photo"}
+
+
+def _file_of(image: Image.Image | str | PathLike[str]) -> bytes:
+    if isinstance(image, Image.Image):
+        file = io.BytesIO()
+        image.save(file, "TIFF")  # which holds every mode
+        return file.getvalue()
+    try:
+        return Path(image).expanduser().read_bytes()
+    except OSError as error:
+        raise CapsNetError(f"Could not read {image}: {error.strerror}.") from error
+
+
+def _as_bytes(pixels: torch.Tensor, size: int) -> NDArray[np.uint8]:
+    if pixels.shape not in ((size, size), (SIZE, SIZE)):
+        shape = "×".join(map(str, pixels.shape)) or "a single number"
+        raise CapsNetError(f"This model takes one image of {size}×{size}, not {shape}.")
+    values = pixels.double() * (255 if pixels.is_floating_point() or pixels.dtype == torch.bool else 1)
+    if not ((values > -0.5) & (values < 255.5)).all():
+        raise CapsNetError("Pixels must run from 0 to 1, or be whole numbers from 0 to 255.")
+    return values.round().byte().numpy()
+
+
+def _display(url: str, port: int, query: str, height: int) -> None:
+    if colab_check():
+        from google.colab import output
+
+        output.serve_kernel_port_as_iframe(port, path=f"/?{query}", height=height)
+    elif ipython_check():
+        from IPython.display import display
+
+        frame = (
+            f'<iframe src="{html.escape(url)}" title="CapsNet Explorer" width="100%" height="{int(height)}" '
+            'allow="clipboard-write; fullscreen" style="border: 0"></iframe>'
+        )
+        display({"text/html": frame, "text/plain": f"CapsNet Explorer is at {url}"}, raw=True)
+    else:
+        print(f"CapsNet Explorer is at {url} for as long as this program runs.")
