@@ -9,6 +9,7 @@ import sysconfig
 import urllib.request
 import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -116,3 +117,38 @@ def test_run_py_installs_once_and_again_only_when_the_list_changes(tmp_path, mon
     assert installed(True) == ("torch>=2", "pytest")
     listing.write_text("torch>=3\n")
     assert installed(False) == ("torch>=3",)
+
+
+@pytest.fixture
+def fresh_machine(tmp_path, monkeypatch, capsys):
+    """Each command that `run.set_up` gives, with what had been printed before it."""
+    commands = []
+    monkeypatch.setattr(run, "VENV", tmp_path)
+    monkeypatch.setattr(run, "PYTHON", tmp_path / "python")
+    monkeypatch.setattr(run, "succeeds", lambda *words: not commands.append((words, capsys.readouterr().out)))
+    return commands
+
+
+@pytest.mark.parametrize(
+    ("system", "build", "named"),
+    [("darwin", "macosx-10.9-universal2", "Intel Macs"), ("win32", "win-arm64", "Windows on ARM")],
+)
+def test_run_py_says_at_once_where_there_is_no_torch(fresh_machine, monkeypatch, system, build, named):
+    monkeypatch.setattr(run, "sys", SimpleNamespace(platform=system, exit=sys.exit))
+    monkeypatch.setattr(run.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(run.sysconfig, "get_platform", lambda: build)
+    with pytest.raises(SystemExit, match=named):
+        run.set_up(dev=False)
+    assert not fresh_machine
+
+
+@pytest.mark.parametrize(("answer", "small"), [("", True), ("no", False), (None, False)])
+def test_run_py_offers_the_cpu_build_before_it_downloads(fresh_machine, monkeypatch, answer, small):
+    stdin = SimpleNamespace(isatty=lambda: answer is not None)
+    monkeypatch.setattr(run, "sys", SimpleNamespace(platform="linux", executable="python3", stdin=stdin))
+    monkeypatch.setattr(run, "has_nvidia_card", lambda: False)
+    monkeypatch.setattr("builtins.input", lambda _: answer)
+    run.set_up(dev=False)
+    first_install, printed = fresh_machine[1]
+    assert run.CPU_BUILDS in printed and (run.CPU_BUILDS in first_install) is small
+    assert "gradio" in " ".join(map(str, fresh_machine[-1][0]))
