@@ -39,8 +39,8 @@ def running_app(
     flags = ["--host", "127.0.0.1", "--port", "0", "--no-browser", "--runs-dir", str(runs_dir), *flags]
     with subprocess.Popen([*command, *flags], cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
         try:
-            url = _printed(process, r"http://\S+/")
-            link = _printed(process, r"http://\S+/teacher\S+") if "--classroom" in flags else None
+            url = printed(process, r"http://\S+/")
+            link = printed(process, r"http://\S+/teacher\S+") if "--classroom" in flags else None
             yield RunningApp(url, process, runs_dir, link)
         finally:
             process.terminate()
@@ -66,7 +66,7 @@ def wait_until_quiet(page: Page) -> None:
         page.wait_for_timeout(250)
 
 
-def _printed(process: subprocess.Popen[str], pattern: str) -> str:
+def printed(process: subprocess.Popen[str], pattern: str) -> str:
     for line in process.stdout or []:
         if found := re.search(pattern, line):
             return found.group()

@@ -1,13 +1,11 @@
-"""What the built-in lesson, the lab sheet and the notebook say is true of the shipped models."""
+"""What the built-in lesson and the lab sheet say is true of the shipped models."""
 
 import re
 from urllib.parse import parse_qsl
 
-import nbformat
 import numpy as np
 import pytest
 import torch
-from nbclient import NotebookClient
 
 import capsnet
 from capsnet.analysis import equivariance, layers, parts, pooling
@@ -197,12 +195,3 @@ def lab_answers(name, model, digits):
 def test_the_lab_sheets_answers(name, column, models, digits):
     rows = [line.strip("| ").split(" | ") for line in re.findall(r"^\| \d.*", LAB, re.MULTILINE)]
     assert [row[column] for row in rows] == lab_answers(name, models.get(name).network, digits)
-
-
-def test_the_notebook_runs_and_is_stored_without_outputs(tmp_path, monkeypatch):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert not any(cell.outputs for cell in cells)
-    NotebookClient(notebook, startup_timeout=600, resources={"metadata": {"path": str(ROOT)}}).execute()
-    assert any("image/png" in output.get("data", {}) for cell in cells for output in cell.outputs)

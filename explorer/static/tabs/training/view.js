@@ -42,6 +42,7 @@ const OVERLAID_BY_DEFAULT = 2;
 const LEADS = {
   manager: "Press Start, and watch a network learn from nothing. The other tabs stay live while it trains.",
   student: "Watch a network learn from nothing, live, whenever the teacher starts a run.",
+  visitor: "See how each network learnt from nothing. To train your own, run the explorer on your machine.",
 };
 
 /**
@@ -198,7 +199,7 @@ export function mount(element, host) {
       ({ run: chosen, moment } = data.scene);
       ticked = data.scene.overlay?.split("/") ?? null;
       visible = true;
-      lead.textContent = data.mayManage ? LEADS.manager : LEADS.student;
+XX
       form.element.hidden = !data.mayManage;
       form.show(data.view.choices, data.scene.contest);
       poll();
