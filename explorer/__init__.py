@@ -5,6 +5,7 @@ Each function imports what it needs, so that the command answers --help without 
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -71,6 +72,8 @@ def show(
 
     `image` is a test digit's index, pixels as the network takes them, or a picture to be read.
     """
-    from explorer import notebook
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # of progress bars that we never show
+        from explorer import notebook
 
     return notebook.show(model, image, tab, height, runs_dir, allow_changes)

@@ -199,7 +199,7 @@ export function mount(element, host) {
       ({ run: chosen, moment } = data.scene);
       ticked = data.scene.overlay?.split("/") ?? null;
       visible = true;
-XX
+      lead.textContent = LEADS[data.mayManage ? "manager" : data.inClass ? "student" : "visitor"];
       form.element.hidden = !data.mayManage;
       form.show(data.view.choices, data.scene.contest);
       poll();
