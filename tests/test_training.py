@@ -7,6 +7,7 @@ import os
 import pytest
 import safetensors.torch
 import torch
+from tiny_runs import CPU, new_run, outcome, train_until
 
 import capsnet
 from capsnet import CapsNetError, checkpoint
@@ -14,36 +15,8 @@ from capsnet.training import held_out, loop
 from capsnet.training.plan import Plan
 from capsnet.training.presets import PRESETS
 from capsnet.training.run_folder import RunFolder
-from capsnet.training.team import Team
 
-CPU = Team(torch.device("cpu"))
-TINY = {"channels": 4, "primary_types": 2, "decoder_hidden": (16, 16), "batch_size": 16, "steps": 60}
 pytestmark = pytest.mark.usefixtures("small_data")  # epochs of 19 steps, the last of them short
-
-
-def new_run(path, **changes):
-    folder = RunFolder(path)
-    settings = TINY | {"shift": 2, "rotation": 10, "bend": 1, "training_count": 300} | changes
-    folder.create(Plan.from_preset("quick", **settings))
-    return folder
-
-
-def train_until(folder, last_step, **options):
-    steps = [0]
-    return loop.train(
-        folder,
-        CPU,
-        on_step=lambda step, _: steps.append(step),
-        should_stop=lambda: steps[-1] >= last_step,
-        **options,
-    )
-
-
-def outcome(folder):
-    """Every tensor that a run ends with, and its records but for the clock."""
-    tensors = safetensors.torch.load(folder.resume_file.read_bytes())
-    lines = [line | {"seconds": 0} for line in folder.history.metrics.read()]
-    return {name: t.tolist() for name, t in tensors.items()}, lines, folder.history.reconstructions.read()
 
 
 def test_a_run_learns_and_records_as_documented(tmp_path, digits):

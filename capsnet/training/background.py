@@ -1,56 +1,65 @@
 """Training in a low-priority process that never outlives the program that started it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+from filelock import FileLock, Timeout
 
 from capsnet.devices import choose_device
 from capsnet.errors import CapsNetError
 from capsnet.training.plan import Plan
-from capsnet.training.run_folder import KILLED, RunFolder, Status, list_runs, unused_run_folder
+from capsnet.training.run_folder import RunFolder, Status, list_runs, unused_run_folder
 
 SECONDS_TO_STOP = 30  # after which the process is killed, and the run keeps its last save
+SECONDS_FOR_A_TURN = 20
 
 
 class BackgroundTrainer:
-    """Trains the runs of one folder, one at a time."""
+    """Trains the runs of one folder, one at a time, however many programs share it."""
 
     def __init__(self, runs_dir: Path, device: str = "auto") -> None:
         if device != "auto":
             choose_device(device)  # refused now, and not at every Start
         self.device = device
         self.runs_dir = runs_dir.resolve()
-        self._starting = threading.Lock()
         self._worker: _Worker | None = None
 
     def start(self, plan: Plan, name: str | None = None) -> RunFolder:
-        with self._starting:
+        with self._turn("start a run"):
             self._require_idle()
             folder = unused_run_folder(self.runs_dir, name or plan.preset)
             folder.create(plan)
-            self._worker = _Worker(folder, self.device)
+            try:
+                folder.remember_name()
+                self._worker = _Worker(folder, self.device)
+            except OSError:
+                shutil.rmtree(folder.path, ignore_errors=True)  # it was made just now
+                raise
             return folder
 
     def resume(self, folder: RunFolder) -> None:
-        with self._starting:
+        with self._turn("resume a run"):
             self._require_idle()
             if folder.status().state == "finished":
                 raise CapsNetError(f"{folder.name} has already finished.")
+            folder.require_resumable()
             self._worker = _Worker(folder, self.device)
 
     def delete(self, folder: RunFolder) -> None:
-        with self._starting:
+        with self._turn("delete a run"):
             if self.status(folder).state == "running":
                 raise CapsNetError(f"{folder.name} is still training: stop it before deleting it.")
             folder.delete()
 
     def status(self, folder: RunFolder) -> Status:
-        """As `folder.status()`, but a process that is still loading counts as running."""
+        """As `folder.status()`, but this trainer's process counts as running until it has gone."""
         worker = self._worker
         if worker and worker.folder.path == folder.path and worker.watcher.is_alive():
             return Status("running")
@@ -65,6 +74,17 @@ class BackgroundTrainer:
             worker.watcher.join(SECONDS_TO_STOP)
             worker.process.kill()
 
+    @contextmanager
+    def _turn(self, wanted: str) -> Iterator[None]:
+        """Be the only thread, of any program, that is changing which runs there are or which one trains."""
+        try:
+            with FileLock(self.runs_dir / ".lock", timeout=SECONDS_FOR_A_TURN):
+                yield
+        except Timeout:
+            raise CapsNetError(f"Another program is busy with {self.runs_dir}: try again.") from None
+        except OSError as error:
+            raise CapsNetError(f"Could not {wanted} in {self.runs_dir}: {error.strerror}.") from error
+
     def _require_idle(self) -> None:
         for folder in list_runs(self.runs_dir):
             if self.status(folder).state == "running":
@@ -74,23 +94,26 @@ class BackgroundTrainer:
 class _Worker:
     def __init__(self, folder: RunFolder, device: str) -> None:
         self.folder = folder
+        before = folder.status()
+        folder.withdraw_stop()
+        self._reservation = folder.reserve()
         try:
-            folder.withdraw_stop()
-            folder.set_status(Status("stopped"))  # so that an old failure is not taken for this process's
             self.process = _spawn(folder, device)
-        except OSError as error:
-            raise CapsNetError(f"Could not start training in {folder.path}: {error.strerror}.") from error
-        self.watcher = threading.Thread(target=self._explain_sudden_death, daemon=True)
+        except BaseException:
+            folder.set_status(before)
+            self._reservation.release()
+            raise
+        self.watcher = threading.Thread(target=self._watch, daemon=True)
         self.watcher.start()
 
-    def _explain_sudden_death(self) -> None:
+    def _watch(self) -> None:
         code = self.process.wait()
         with suppress(OSError):  # the folder may be gone
-            status = self.folder.status()
-            if code and (status == KILLED or status.state == "stopped"):
+            if code and self.folder.status().state == "running" and not self.folder.is_claimed():
                 said = self.folder.output_file.read_text(errors="replace").strip().rpartition("\n")[2]
                 how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
                 self.folder.set_status(Status("failed", f"The training process {how}. {said}".strip()))
+        self._reservation.release()
 
 
 def _spawn(folder: RunFolder, device: str) -> subprocess.Popen[bytes]:

@@ -1,6 +1,7 @@
 """What a run records as it goes: its curves, and a row of reconstructions."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,22 +19,41 @@ class Log:
     path: Path
 
     def read(self) -> list[Line]:
-        """The lines so far. One that a crash cut short, or that is still being written, ends them."""
-        lines = []
-        for text in self.path.read_bytes().splitlines() if self.path.is_file() else []:
-            try:
-                lines.append(json.loads(text))
-            except ValueError:
-                break
-        return lines
+        """The lines so far, without any value that is NaN or infinite.
+
+        A line that is blank, cut short or has no step is passed over.
+        """
+        return [line for text in self._texts() if (line := _parse(text))]
 
     def append(self, line: Line) -> None:
         with self.path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
 
     def trim(self, last_step: int) -> None:
-        kept = "".join(json.dumps(line) + "\n" for line in self.read() if line["step"] <= last_step)
-        write_atomically(self.path, kept.encode())
+        """Remove the lines of later steps, and one that a crash cut short. Whatever else is there stays."""
+
+        def stays(text: bytes) -> bool:
+            line = _parse(text)
+            return line["step"] <= last_step if line else text.endswith(b"\n") and not text.isspace()
+
+        write_atomically(self.path, b"".join(text.rstrip() + b"\n" for text in self._texts() if stays(text)))
+
+    def _texts(self) -> list[bytes]:
+        return self.path.read_bytes().splitlines(keepends=True) if self.path.is_file() else []
+
+
+def _parse(text: bytes) -> Line | None:
+    try:
+        line = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(line, dict) or type(line.get("step")) not in (int, float):
+        return None
+    return {name: value for name, value in line.items() if value is not None}
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def train(
 
     `on_step` is told each step's number, and the metrics if a line was logged there.
     """
+    folder.require_resumable()
     with _recording_failure(folder) if team.leads else nullcontext():
         finished = _Run(folder, team, engine, should_stop).go(on_step)
         status = Status("finished" if finished else "stopped")
@@ -121,7 +122,9 @@ class _Run:
         if self.recipe.stop_at is None:
             return False
         lines = self.folder.history.metrics.read()[-1:] if self.team.leads else []
-        return self.team.any(any(line["validation_accuracy"] >= self.recipe.stop_at for line in lines))
+        return self.team.any(
+            any(line.get("validation_accuracy", -1) >= self.recipe.stop_at for line in lines)
+        )
 
     def stop_wanted(self) -> bool:
         return self.should_stop() or (self.team.leads and self.folder.stop_requested())

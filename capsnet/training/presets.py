@@ -53,8 +53,10 @@ PRESETS = {
             reconstruction_weight=0.002,
         ),
     ),
+    # The authors' code halves the margin loss and averages it over the ten classes: its 0.0005 is our 0.01.
     "paper": Preset(
-        summary="the paper's network and the authors' recipe",
+        summary="the network and recipe of the paper's text; to follow the authors' code, "
+        "set the reconstruction weight to 0.01",
         config=CapsNetConfig(),
         recipe=Recipe(epochs=50, schedule="exponential", shift=2),
     ),

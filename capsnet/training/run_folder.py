@@ -2,16 +2,16 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
-from capsnet.checkpoint import MODEL_FILE, require_known_version
+from capsnet.checkpoint import MODEL_FILE, read_info, require_known_version
 from capsnet.errors import CapsNetError, readable
 from capsnet.files import write_atomically
 from capsnet.networks import config_from_json, kind_of
@@ -21,6 +21,7 @@ from capsnet.training.recipe import Recipe
 
 FORMAT_VERSION = 1
 STATUS_BYTES = 4096
+USED_NAMES = ".used-names"  # beside the runs, one a line
 State = Literal["running", "stopped", "finished", "failed"]
 
 
@@ -45,9 +46,11 @@ class RunFolder:
         self._status_file = path / "status.json"
         self._stop_file = path / "stop"
         self._lock_file = path / "lock"
+        self._reserved_file = path / "reserved"
 
     def create(self, plan: Plan) -> None:
         """Begin a new run here, provided that nothing is here yet."""
+        is_new = not os.path.lexists(self.path)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             if any(self.path.iterdir()):
@@ -61,6 +64,11 @@ class RunFolder:
             held = "already holds a run" if advice else "is not an empty folder"
             raise CapsNetError(f"{self.path} {held}: {advice}choose another folder.") from None
         except OSError as error:
+            with suppress(OSError):  # a folder with no plan is not listed, so nobody could delete it
+                if not self.plan_file.exists():
+                    self._status_file.unlink(missing_ok=True)
+                if is_new:
+                    self.path.rmdir()
             raise CapsNetError(f"Could not start a run in {self.path}: {error.strerror}.") from error
 
     def plan(self) -> Plan:
@@ -72,8 +80,44 @@ class RunFolder:
             config = config_from_json(described.get("kind", "capsnet"), described["config"])
             recipe = Recipe(**described["recipe"])
             return Plan(preset=described["preset"], config=config, recipe=recipe, seed=described["seed"])
+        except OSError as error:
+            raise CapsNetError(f"Could not read {self.plan_file}: {error.strerror}.") from error
         except (KeyError, TypeError, ValueError) as error:
             raise CapsNetError(f"{self.plan_file} is damaged, so this run cannot be read.") from error
+
+    def require_resumable(self) -> None:
+        """Refuse to train here if that would start again from nothing, over what the run has learnt."""
+        self.plan()
+        if self.resume_file.exists():
+            return
+        has_model = self.model_file.exists()
+        if any(line["step"] > 0 for line in self.history.metrics.read()) or (
+            has_model and self._has_learnt()
+        ):
+            left = "Its model can still be explored, evaluated and saved. " if has_model else ""
+            raise CapsNetError(
+                f"{self.name} cannot resume, because its {self.resume_file.name} is missing; nothing was "
+                f"changed. {left}To train further, put that file back, or start a new run."
+            )
+
+    def _has_learnt(self) -> bool:
+        try:
+            return read_info(self.model_file).results.get("step") != 0
+        except CapsNetError:
+            return True  # not known, so not to be overwritten
+
+    def reserve(self) -> BaseFileLock:
+        """Count as running, for every program, until the lock is released: a trainer is slow to load."""
+        lock = FileLock(self._reserved_file, thread_local=False)
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            raise CapsNetError(f"The run in {self.path} is already training.") from None
+        self.set_status(Status("running"))
+        return lock
+
+    def is_claimed(self) -> bool:
+        return _is_held(self._lock_file)
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -91,17 +135,18 @@ class RunFolder:
             yield
 
     def status(self) -> Status:
-        try:
-            recorded = Status(**json.loads(self._status_file.read_bytes()))
-        except (OSError, TypeError, ValueError):
-            recorded = Status("running")  # caught mid-write, or lost: the lock decides
-        if recorded.state != "running":
+        recorded = self._recorded_status()
+        if recorded.state != "running" or self.is_claimed() or _is_held(self._reserved_file):
             return recorded
-        try:
-            with FileLock(self._lock_file, timeout=0.02, poll_interval=0.005):
-                return KILLED
-        except Timeout:
-            return recorded
+        recorded = self._recorded_status()  # it may have ended in good order meanwhile
+        return KILLED if recorded.state == "running" else recorded
+
+    def _recorded_status(self) -> Status:
+        with suppress(OSError, TypeError, ValueError):
+            state, message = Status(**json.loads(self._status_file.read_bytes()))
+            if state in get_args(State):
+                return Status(state, readable(str(message)))
+        return Status("running")  # caught mid-write, or lost: the locks decide
 
     def set_status(self, status: Status) -> None:
         # Overwritten in place at a fixed size, so that even a full disk can be reported.
@@ -111,15 +156,31 @@ class RunFolder:
             file.write(text.encode().ljust(STATUS_BYTES))
 
     def delete(self) -> None:
-        """Remove what a run writes, and the folder unless the user keeps something else in it."""
+        """Remove what a run writes, and the folder unless the user keeps something else in it.
+
+        Of a link to a run that lies elsewhere, only the link is removed.
+        """
+        was_listed = self.plan_file.exists() or self.added_marker.exists()
+        if self.path.resolve() != self.path.parent.resolve() / self.path.name:  # Windows' junctions too
+            self.remember_name()
+            self.path.unlink()
+            return
         ours = [self.plan_file, self.added_marker, self.model_file, self.resume_file, self.output_file]
         ours += [self.history.metrics.path, self.history.reconstructions.path]
         with self.claim():
             for path in [*ours, self._status_file, self._stop_file]:
                 path.unlink(missing_ok=True)
-        self._lock_file.unlink(missing_ok=True)
+        for path in (self._lock_file, self._reserved_file):
+            path.unlink(missing_ok=True)
         with suppress(OSError):
+            if was_listed:
+                self.remember_name()  # last, for there is room now; should it fail, the folder keeps the name
             self.path.rmdir()
+
+    def remember_name(self) -> None:
+        """So that no later run gets it, and an old link or file never means another run."""
+        with (self.path.parent / USED_NAMES).open("a", encoding="utf-8") as file:
+            file.write(f"{self.name}\n")
 
     def request_stop(self) -> None:
         self._stop_file.touch()
@@ -130,6 +191,16 @@ class RunFolder:
 
     def stop_requested(self) -> bool:
         return self._stop_file.exists()
+
+
+def _is_held(lock_file: Path) -> bool:
+    try:
+        if lock_file.exists():
+            with FileLock(lock_file, timeout=0.02, poll_interval=0.005):
+                pass
+    except OSError as error:  # any other is a disk that cannot be written, where nothing trains
+        return isinstance(error, Timeout)
+    return False
 
 
 def list_runs(runs_dir: Path) -> list[RunFolder]:
@@ -165,6 +236,10 @@ def _entries(runs_dir: Path) -> list[str]:
 
 
 def unused_run_folder(runs_dir: Path, preset: str) -> RunFolder:
-    """The first of quick-1, quick-2, … that does not exist."""
-    paths = (runs_dir / f"{preset}-{number}" for number in count(1))
-    return RunFolder(next(path for path in paths if not path.exists()))
+    """The next of quick-1, quick-2, …: after every one that is here, or ever was."""
+    names = _entries(runs_dir)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        names += (runs_dir / USED_NAMES).read_text("utf-8", "replace").splitlines()
+    numbered = re.compile(rf"{re.escape(preset)}-([0-9]+)", re.IGNORECASE)  # as some disks ignore case
+    last = max((int(found[1]) for found in map(numbered.fullmatch, names) if found), default=0)
+    return RunFolder(runs_dir / f"{preset}-{last + 1}")

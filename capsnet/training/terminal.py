@@ -1,6 +1,5 @@
 """Training in a terminal: what `capsnet train` does."""
 
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,14 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from capsnet.devices import choose_device
-from capsnet.errors import CapsNetError
+from capsnet.errors import CapsNetError, readable
 from capsnet.fast import Engine
 from capsnet.files import default_runs_dir
 from capsnet.training.held_out import dataset_of
 from capsnet.training.history import Line
 from capsnet.training.loop import train
 from capsnet.training.plan import Plan
+from capsnet.training.resume_hint import resume_hint
 from capsnet.training.run_folder import RunFolder, unused_run_folder
 from capsnet.training.signals import stop_signals
 from capsnet.training.team import join_team
@@ -38,15 +38,20 @@ def train_in_terminal(
         if resume:
             plan = folder.plan()
             _require_same_plan(plan, preset, changes)
+            if team.leads and folder.status().state == "running":
+                raise CapsNetError(f"The run in {folder.path} is already training.")
+            folder.require_resumable()
             folder.withdraw_stop()
         else:
             plan = Plan.from_preset(preset or "quick", **changes)
             if team.leads:
                 folder.create(plan)
+            if out is None:
+                folder.remember_name()
             team.any(False)  # the others wait here until the folder exists
 
         console = Console(quiet=not team.leads, markup=False, highlight=False, soft_wrap=True)
-        console.print(f"Training {plan.preset} on {team.device} in {folder.path}")
+        console.print(readable(f"Training {plan.preset} on {team.device} in {folder.path}"))
         for note in dataset_of(plan.recipe, download=True).notes:
             console.print(note)
         columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
@@ -64,10 +69,9 @@ def train_in_terminal(
             status = train(folder, team, engine=engine, should_stop=signalled.is_set, on_step=show)
 
         if status.state == "finished":
-            console.print(f"Finished: the model is {folder.model_file}")
+            console.print(readable(f"Finished: the model is {folder.model_file}"))
         else:
-            where = shlex.quote(str(folder.path))
-            console.print(f"Stopped and saved. Continue with: capsnet train --resume --out {where}")
+            console.print(readable(f"Stopped and saved. {resume_hint(folder.path, device)}"))
         return status.state == "finished"
 
 
