@@ -12,6 +12,8 @@ from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageFilter
 from pillow_heif import register_heif_opener
 from scipy import ndimage
 
+from benchmarks.printed_forms import print_form
+
 register_heif_opener()
 
 Colour = tuple[int, int, int]
@@ -25,11 +27,12 @@ AROUND = [(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)] 
 class Form:
     size: tuple[int, int] = (320, 240)
     frame: int = 200  # the side of MNIST's 28×28 on the page
-    pen: str = "own"  # or thin, thick, broken, blocks
+    pen: str = "own"  # or thin, thick, broken, blocks, ballpoint, uneven, fading, grainy
     ink: Colour = BLACK
     paper: Colour | None = WHITE  # None is transparent
-    place: str = "anywhere"  # or corner, middle, cropped
-    flaws: tuple[str, ...] = ()  # of ruled, squared, specks, table, sheet, shadow, camera, turned
+    place: str = "anywhere"  # or corner, middle, low, cropped
+    # Of ruled, squared, specks, table, sheet, shadow, camera, scanner, turned, and those of printed_forms.py.
+    flaws: tuple[str, ...] = ()
     mode: str = "RGB"
     format: str = "PNG"
 
@@ -37,6 +40,11 @@ class Form:
 def photo(*flaws: str, **changes: Any) -> Form:
     usual: dict[str, Any] = {"size": (480, 360), "ink": (35, 35, 45), "paper": OFF_WHITE, "format": "JPEG"}
     return Form(**usual | changes, flaws=("camera", *flaws))
+
+
+def scan(*flaws: str, **changes: Any) -> Form:
+    usual: dict[str, Any] = {"size": (110, 140), "frame": 140, "pen": "ballpoint", "ink": (45, 45, 60)}
+    return Form(**usual | {"place": "middle", "format": "JPEG"} | changes, flaws=("scanner", *flaws))
 
 
 FORMS = {
@@ -56,6 +64,19 @@ FORMS = {
     "thin pen": Form(pen="thin"),
     "thick marker": Form(pen="thick"),
     "in separate strokes": Form(pen="broken"),
+    "paint program: a fine line, JPEG": Form((400, 400), 400, "thin", format="JPEG"),
+    "screenshot: a dark canvas in a light window": Form(
+        (300, 280), 200, ink=WHITE, paper=BLACK, place="middle", flaws=("window",)
+    ),
+    "28×28 cell with part of its border": Form((28, 28), 22, "own", WHITE, BLACK, "middle", ("border",)),
+    "scan: ballpoint": scan(),
+    "scan: uneven pressure": scan(pen="uneven"),
+    "scan: one stroke fades": scan(pen="fading"),
+    "scan: grainy pencil": scan(pen="grainy", ink=(110, 110, 112)),
+    "scan: in a form's box": scan("box", size=(226, 186), frame=130),
+    "scan: in a table's cell": scan("cell", size=(226, 186), frame=130),
+    "scan: crossing its cell's border": scan("cell", size=(170, 150), frame=140, place="low"),
+    "scan: part of a cell's border": scan("border", size=(140, 140), frame=120),
     "photo: hard shadow, specks": photo("shadow", "specks"),
     "photo: chalk on a board": photo(ink=(225, 225, 220), paper=(45, 70, 55)),
     "photo: marker, table at the edge": photo("table", pen="thick", place="middle"),
@@ -79,6 +100,7 @@ def picture_file(digit: NDArray[np.uint8], form: Form, random: Generator) -> byt
     else:
         page = Image.new("RGB", cover.size, form.paper)
         _print_on(page, form.flaws, random)
+        print_form(page, form.flaws, random)
         page.paste(form.ink, mask=cover)
         page = _photographed(page, form.flaws, random)
     exif = Image.Exif()
@@ -100,8 +122,9 @@ def _laid_out(digit: NDArray[np.uint8], form: Form, random: Generator) -> Image.
     written = Image.fromarray(_written(digit, form.pen, random)).resize((form.frame,) * 2, smoothing)
     if form.place == "cropped":
         return written.crop(written.point(lambda value: value > 127).getbbox())
-    shares = {"anywhere": random.random(2), "corner": random.integers(2, size=2), "middle": 0.5}[form.place]
+    shares = {"anywhere": random.random(2), "corner": random.integers(2, size=2)}.get(form.place, 0.5)
     left, top = (shares * (np.array(form.size) - form.frame)).astype(int)
+    top += form.frame // 10 * (form.place == "low")
     cover = Image.new("L", form.size)
     cover.paste(written, (left, top))
     return cover
@@ -114,12 +137,27 @@ def _written(digit: NDArray[np.uint8], pen: str, random: Generator) -> NDArray[n
     strokes = np.asarray(Image.fromarray(digit).resize((28 * FINE,) * 2, Image.Resampling.BICUBIC)) > 100
     if pen == "thin":
         strokes = ndimage.distance_transform_edt(~_skeleton(strokes)) <= FINE / 4
+    elif pen in ("ballpoint", "uneven", "fading", "grainy"):
+        strokes = ndimage.distance_transform_edt(~_skeleton(strokes)) <= FINE * random.uniform(0.25, 0.5)
+        return (255 * strokes * _pressure(pen, strokes, random)).astype(np.uint8)
     elif pen == "thick":
         strokes = ndimage.distance_transform_edt(~strokes) <= FINE
     else:
         gap = random.integers(8 * FINE, 20 * FINE)
         strokes[gap : gap + FINE] = False
     return strokes.astype(np.uint8) * 255
+
+
+def _pressure(pen: str, strokes: NDArray[np.bool_], random: Generator) -> NDArray[np.float64]:
+    """How much ink the pen leaves at each place, from 0 to 1."""
+    if pen == "fading" and strokes.any():
+        y, x = np.indices(strokes.shape)
+        row, column = random.choice(np.argwhere(strokes))
+        return np.where(np.hypot(y - row, x - column) < 5 * FINE, random.uniform(0.18, 0.35), 1)
+    patches, least = {"uneven": (7, 0.2), "grainy": (90, 0.1)}.get(pen, (7, 0.75))
+    coarse = Image.fromarray(random.uniform(-0.2, 1.2, (patches, patches)).astype(np.float32))
+    smooth = np.asarray(coarse.resize(strokes.shape, Image.Resampling.BICUBIC), float)
+    return least + (1 - least) * smooth.clip(0, 1)
 
 
 def _skeleton(strokes: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -165,6 +203,11 @@ def _print_on(page: Image.Image, flaws: tuple[str, ...], random: Generator) -> N
 
 def _photographed(page: Image.Image, flaws: tuple[str, ...], random: Generator) -> Image.Image:
     """Under light that falls off to one side and towards the corners, through a noisy sensor."""
+    if "scanner" in flaws:
+        blurred = np.asarray(page.filter(ImageFilter.GaussianBlur(random.uniform(0.3, 0.9))))
+        light = np.linspace(*random.uniform(0.88, 1, 2), page.width)[:, None]
+        grain = random.normal(0, random.uniform(0.5, 4), (page.height, page.width, 1))
+        return Image.fromarray((blurred * light + grain).clip(0, 255).astype(np.uint8))
     if "camera" not in flaws:
         return page
     y, x = np.mgrid[-1:1:128j, -1:1:128j]

@@ -1,14 +1,9 @@
 """A sheet of paper on a table, which could pass for a bright, fat digit with the real one as its hole."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
-from capsnet.data.ruled_lines import Map
-
-Mask = NDArray[np.bool_]
+from capsnet.data.marks import Map, Mask, rim_of
 
 
 def without_table(tone: Map) -> Map:
@@ -33,7 +28,3 @@ def is_sheet(mask: Mask) -> bool:
     if short < 0.5 * long or len(points) < 0.75 * short * long:
         return False
     return bool(ndimage.binary_fill_holes(mask[::2, ::2]).sum() > 0.88 * short * long)
-
-
-def rim_of(values: NDArray[Any]) -> NDArray[Any]:
-    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
