@@ -1,9 +1,13 @@
 """The `capsnet predict` command."""
 
+import glob
 import json
+import os
 import sys
+from itertools import chain
 from typing import Annotated, Any
 
+import numpy as np
 import torch
 import typer
 from typer import Argument, Option
@@ -11,38 +15,71 @@ from typer import Argument, Option
 from capsnet.analysis.evaluation import evaluate
 from capsnet.checkpoint import load_any
 from capsnet.data.digits import Digits
-from capsnet.data.handwriting import read_digit
+from capsnet.data.handwriting import main_digit, open_page
 from capsnet.data.layouts import centred
+from capsnet.data.preparation import preparation_of
 from capsnet.errors import CapsNetError
+from capsnet.model_info import ModelInfo
 from capsnet.networks import Network
+
+Answer = dict[str, Any]
+MOST_WITH_LENGTHS = 10  # digits in a line of text
 
 
 def predict(
     model: Annotated[str, Argument(help="A shipped name, a checkpoint file or a run folder.")],
-    files: Annotated[list[str], Argument(help="Pictures, each of one digit.")],
+    files: Annotated[list[str], Argument(help="Pictures, or patterns such as *.png.")],
     as_json: Annotated[bool, Option("--json", help="Print a JSON object for each file.")] = False,
 ) -> None:
-    """Read the digit in each picture: a photograph, a scan or a screenshot."""
+    """Read the digits in each picture: a photograph, a scan or a screenshot."""
     network, info = load_any(model)
     failed = False
-    for file in files:
-        answer: dict[str, Any]
+    for file in chain.from_iterable(map(_expanded, files)):
         try:
-            lengths = _lengths(network, file)
+            answer = _answer(network, info, file)
         except CapsNetError as error:
-            failed, answer, summary = True, {"error": str(error)}, str(error)
-        else:
-            best = lengths.index(max(lengths))
-            answer = {"prediction": best, "class_name": info.class_names[best], "lengths": lengths}
-            summary = f"{info.class_names[best]} ({lengths[best]:.2f})"
-        _print(json.dumps({"file": file} | answer) if as_json else f"{file}: {summary}")
+            failed, answer = True, {"error": str(error)}
+        _print(json.dumps({"file": file} | answer) if as_json else f"{file}: {_in_words(answer)}")
     raise typer.Exit(int(failed))
 
 
-def _lengths(network: Network, file: str) -> list[float]:
-    pixels = centred(torch.from_numpy(read_digit(file))[None], network.config.image_size)
-    unlabelled = Digits(pixels, torch.zeros(1, dtype=torch.long))
-    return evaluate(network, unlabelled, engine="plain").lengths[0].tolist()
+def _expanded(name: str) -> list[str]:
+    """Windows' shells hand a pattern over as it was typed. A file's own name may look like one."""
+    return [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True)) or [name]
+
+
+def _answer(network: Network, info: ModelInfo, file: str) -> Answer:
+    if {"*", "?"} & {*file} and not os.path.lexists(file):
+        raise CapsNetError("No file matches this pattern.")
+    found = preparation_of(info).prepare_each(open_page(file))
+    pixels = centred(torch.from_numpy(np.stack([one.pixels for one in found])), network.config.image_size)
+    unlabelled = Digits(pixels, torch.zeros(len(found), dtype=torch.long))
+    readings = [
+        {
+            "prediction": int(row.argmax()),
+            "class_name": info.class_names[row.argmax()],
+            "lengths": row.tolist(),
+        }
+        for row in evaluate(network, unlabelled, engine="plain").lengths
+    ]
+    if len(found) == 1:
+        return readings[0]
+    return readings[found.index(main_digit(found))] | {
+        "warning": f"There are several digits ({len(found):,}): `prediction` is for the clearest alone.",
+        "digits": [reading | {"box": one.box} for reading, one in zip(readings, found, strict=True)],
+    }
+
+
+def _in_words(answer: Answer) -> str:
+    if "error" in answer:
+        return str(answer["error"])
+    if not (digits := answer.get("digits")):
+        return f"{answer['class_name']} ({max(answer['lengths']):.2f})"
+    if len(digits) > MOST_WITH_LENGTHS:
+        listed = " ".join(digit["class_name"] for digit in digits)
+    else:
+        listed = ", ".join(map(_in_words, digits))
+    return f"several digits ({len(digits):,}), in reading order: {listed}"
 
 
 def _print(line: str) -> None:

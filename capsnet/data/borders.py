@@ -170,9 +170,7 @@ def _is_no_stroke(line: Line, writing: Mask) -> bool:
     along, across = np.nonzero(writing if line.is_upright else writing.T)
     size = max(np.ptp(along), np.ptp(across)) + 1
     middle = line.across(along.mean())
-    distances = np.hypot(
-        across - line.offset - line.slope * along, along - along.clip(line.start, line.end)
-    )
+    distances = np.hypot(across - line.offset - line.slope * along, along - along.clip(line.start, line.end))
     gap = (distances.min() - line.width / 2) / size
     overhangs = np.array([along.min() - line.start, line.end - along.max()]) / size
     could_be_stem = line.is_upright and middle > across.mean()

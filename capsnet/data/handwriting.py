@@ -13,14 +13,17 @@ from capsnet.data.picture_files import opaque, read_picture
 from capsnet.errors import CapsNetError
 
 DETAIL = 1400  # pixels kept of a picture's longer side; a 12-megapixel JPEG decodes at half size
-NO_DIGIT = "No digit was found: the picture looks blank, or its ink is too faint."
+
+
+class NoDigit(CapsNetError):
+    """The file is a sound picture, with nothing in it to read."""
 
 
 @dataclass(frozen=True, eq=False)
 class FoundDigit:
-    pixels: NDArray[np.uint8]  # 28×28, as MNIST would hold it
-    box: tuple[float, ...]  # left, top, right and bottom, as shares of the page's width and height
-    is_main: bool  # the one that is read where only one can be
+    pixels: NDArray[np.uint8]  # as the network takes it
+    box: tuple[float, ...] = (0, 0, 1, 1)  # left, top, right and bottom, as shares of the page
+    is_main: bool = True  # the one that is read where only one can be
 
 
 def read_digit(source: str | PathLike[str] | bytes) -> NDArray[np.uint8]:
@@ -29,7 +32,7 @@ def read_digit(source: str | PathLike[str] | bytes) -> NDArray[np.uint8]:
     That is 28×28, bright on black, from 0 to 255. Raises `CapsNetError` if there is none to be had.
     Of several digits it is the clearest.
     """
-    return digit_in(open_page(source))
+    return main_digit(digits_in(open_page(source))).pixels
 
 
 def open_page(source: str | PathLike[str] | bytes) -> Image.Image:
@@ -37,22 +40,18 @@ def open_page(source: str | PathLike[str] | bytes) -> Image.Image:
     return opaque(read_picture(source if isinstance(source, bytes) else Path(source), enough=DETAIL))
 
 
-def digit_in(page: Image.Image) -> NDArray[np.uint8]:
-    return main_digit(digits_in(page)).pixels
-
-
 def main_digit(digits: list[FoundDigit]) -> FoundDigit:
     return next(digit for digit in digits if digit.is_main)
 
 
 def digits_in(page: Image.Image) -> list[FoundDigit]:
-    """Every digit on the page, in reading order. Raises `CapsNetError` if there is none."""
+    """Every digit on the page, in reading order. Raises `NoDigit` if there is none."""
     from capsnet.data.pieces import reading_order  # SciPy is slow to import
     from capsnet.data.search import search
 
     digits = search(page)
     if not digits:
-        raise CapsNetError(NO_DIGIT)
+        raise NoDigit("No digit was found: the picture looks blank, or its ink is too faint.")
     return [
         FoundDigit(
             normalise_drawing((255 * ((digits[place].ink - 0.1) / 0.8).clip(0, 1)).astype(np.uint8)),

@@ -99,7 +99,9 @@ def _readings(tone: Map, slope: Slope, is_ruled: bool) -> Iterator[Marks]:
         lines, are_many = find_lines(hairlines, max(FAINTEST, finest.noise / 2), is_ruled)
         readings = _without_borders(readings, readings[0])
         if lines.any():
-            readings = [replace(one, ink=without_lines(one.ink, lines), is_ruled=are_many) for one in readings]
+            readings = [
+                replace(one, ink=without_lines(one.ink, lines), is_ruled=are_many) for one in readings
+            ]
         yield from readings
 
 
@@ -110,7 +112,9 @@ def _without_borders(readings: list[Marks], searched: Marks) -> list[Marks]:
 
 def _left_by(paper: Map, shade: Map, slope: Slope, is_dark: bool) -> Marks:
     light = 0.8 * paper + 0.2 if is_dark else 1  # a shadow dims dark ink and its paper in proportion
-    return _marks((paper - shade) / light, slope / light, (np.abs(slope) - 2 * np.abs(slope_of(paper))) / light)
+    return _marks(
+        (paper - shade) / light, slope / light, (np.abs(slope) - 2 * np.abs(slope_of(paper))) / light
+    )
 
 
 def _marks(ink: Map, slope: Slope, edges: Map) -> Marks:

@@ -1,7 +1,7 @@
 """How a picture becomes a model's input. A model has one way, which training, `predict` and the app share."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from capsnet.data import arrays, framing, idx
 from capsnet.data.digits import SIZE
 from capsnet.data.drawing import INK_THRESHOLD, normalise_drawing
 from capsnet.data.framing import Method, Pixels
-from capsnet.data.handwriting import digit_in
+from capsnet.data.handwriting import FoundDigit, digits_in, main_digit
 from capsnet.data.picture_files import grey_pixels
 from capsnet.errors import CapsNetError
 from capsnet.model_info import ModelInfo
@@ -33,8 +33,13 @@ class Preparation:
         return self.method == "digit"
 
     def prepare(self, page: Image.Image) -> Pixels:
-        """The input for a picture from `open_page`."""
-        return self.oriented(digit_in(page) if self.finds_digits else self._whole(grey_pixels(page)))
+        """The input for a picture from `open_page`. Of several digits it is the clearest."""
+        return main_digit(self.prepare_each(page)).pixels
+
+    def prepare_each(self, page: Image.Image) -> list[FoundDigit]:
+        """An input for each digit, in reading order; or the one, where pictures are taken whole."""
+        found = digits_in(page) if self.finds_digits else [FoundDigit(self._whole(grey_pixels(page)))]
+        return [replace(one, pixels=self.oriented(one.pixels)) for one in found]
 
     def prepare_drawing(self, ink: Pixels) -> Pixels:
         """The input for bright ink on black."""

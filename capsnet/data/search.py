@@ -56,7 +56,12 @@ def _closer(page: Image.Image, digit: Digit, is_ruled: bool) -> Digit:
 
 def _is_digit(digit: Digit) -> bool:
     width, height = digit.extent
-    return max(width, height) >= SMALLEST and width <= 4 * height and not digit.is_blot and digit.clarity >= CLEAR
+    return (
+        max(width, height) >= SMALLEST
+        and width <= 4 * height
+        and not digit.is_blot
+        and digit.clarity >= CLEAR
+    )
 
 
 def _size(box: Box) -> float:
@@ -65,7 +70,9 @@ def _size(box: Box) -> float:
 
 def _around(box: Box, within: Box) -> Box:
     centre, reach = (box[:2] + box[2:]) / 2, max(0.9 * _size(box), SMALLEST)
-    return np.asarray(np.clip([centre - reach, centre + reach], within[:2], within[2:]).round().astype(int).ravel())
+    return np.asarray(
+        np.clip([centre - reach, centre + reach], within[:2], within[2:]).round().astype(int).ravel()
+    )
 
 
 def _seen(page: Image.Image, view: Box, scale: float) -> Image.Image:

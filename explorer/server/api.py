@@ -83,7 +83,7 @@ def create_api(services: Services, lesson_file: Path | None = None, room: Room |
 
     @api.post("/drawing")
     def drawing(body: Annotated[Json, Depends(json_body)]) -> Response:
-        return JSONResponse(bar.take_drawing(body))
+        return JSONResponse(bar.take_drawing(services, body))
 
     def answering(question: Callable[[Context], Any]) -> Callable[[Request], Response]:
         def answer(request: Request) -> Response:

@@ -4,14 +4,20 @@ import asyncio
 import base64
 import io
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 
 from fastapi import APIRouter, Request
+from PIL import Image
+from starlette.concurrency import run_in_threadpool
 
-from capsnet.data.handwriting import digit_in, open_page
+from capsnet.data.handwriting import NoDigit, main_digit, open_page
 from capsnet.data.picture_files import MAX_BYTES
+from capsnet.data.preparation import Preparation
+from capsnet.errors import CapsNetError
 from explorer.core.context import Json, Services
 from explorer.core.scene import encode_drawing
 from explorer.server.requests import raw_body
+from explorer.tabs.bar import preparation_for
 
 PREVIEW = (448, 448)
 
@@ -23,20 +29,38 @@ def routes(services: Services) -> APIRouter:
     router = APIRouter()
 
     @router.post("/picture")
-    async def picture(request: Request) -> Json:
-        return await asyncio.wrap_future(_decoder.submit(_read, await raw_body(request, MAX_BYTES)))
+    async def picture(request: Request, model: str = "", turns: str = "") -> Json:
+        """`turns` are clockwise quarters. They are left out when a picture is first sent."""
+        if turns not in ("", *"0123"):
+            raise CapsNetError("A picture takes from 0 to 3 quarter turns.")
+        file = await raw_body(request, MAX_BYTES)
+        preparation = await run_in_threadpool(preparation_for, services, model)
+        return await asyncio.wrap_future(_decoder.submit(_read, file, preparation, turns))
 
     return router
 
 
-def _read(file: bytes) -> Json:
-    """With a preview, as most browsers cannot show HEIC or TIFF themselves."""
-    page = open_page(file)
-    drawing = encode_drawing(digit_in(page))
+def _read(file: bytes, preparation: Preparation, turns: str) -> Json:
+    page = open_page(file).rotate(-90 * int(turns or 0), expand=True)
+    try:
+        found = preparation.prepare_each(page)
+    except NoDigit:
+        # A 1 on its side passes for a ruled line. Such a picture must be shown, so that it can be turned.
+        if not turns:
+            preparation.prepare_each(page.rotate(90, expand=True))
+        found = []
+    return {
+        "drawing": encode_drawing(main_digit(found).pixels) if found else None,
+        "digits": [{"drawing": encode_drawing(one.pixels), "box": one.box} for one in found],
+        "preparation": asdict(preparation),
+        "preview": _preview(page),
+        "shape": page.width / page.height,
+    }
+
+
+def _preview(page: Image.Image) -> str:
+    """Most browsers cannot show HEIC or TIFF themselves."""
     page.thumbnail(PREVIEW)
     preview = io.BytesIO()
     page.save(preview, "JPEG", quality=85)
-    return {
-        "drawing": drawing,
-        "preview": f"data:image/jpeg;base64,{base64.b64encode(preview.getvalue()).decode()}",
-    }
+    return f"data:image/jpeg;base64,{base64.b64encode(preview.getvalue()).decode()}"

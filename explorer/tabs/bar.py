@@ -7,12 +7,12 @@ from dataclasses import asdict
 import numpy as np
 
 from capsnet.config import PATCH, STRIDE
-from capsnet.data.drawing import normalise_drawing
+from capsnet.data.preparation import Preparation, preparation_of
 from capsnet.errors import CapsNetError
 from capsnet.pictures import to_bytes
 from explorer.core.class_names import short_names, width_of
-from explorer.core.context import Context, Json, rounded
-from explorer.core.models import RUN_PREFIX
+from explorer.core.context import Context, Json, Services, rounded
+from explorer.core.models import DEFAULT_MODEL, RUN_PREFIX
 from explorer.core.scene import encode_drawing
 
 
@@ -36,6 +36,7 @@ def describe_model(context: Context) -> Json:
         "nameWidth": max(map(width_of, names)),
         "noun": "digit" if model.info.dataset == "mnist" else "picture",
         "atOnce": context.at_once,
+        "preparation": asdict(preparation_of(model.info)),
         "results": model.info.results,
         "parameters": sum(weight.numel() for weight in model.network.parameters()),
         "config": asdict(config) | {"grid": config.grid, "patch": PATCH, "stride": STRIDE},
@@ -55,11 +56,16 @@ def describe_input(context: Context) -> Json:
     }
 
 
-def take_drawing(body: Json) -> Json:
+def preparation_for(services: Services, model_id: str | None) -> Preparation:
+    return preparation_of(services.models.get(str(model_id or DEFAULT_MODEL)).info)
+
+
+def take_drawing(services: Services, body: Json) -> Json:
     """The pad's square of ink (a byte a pixel, in base64) as a scene's `drawing`."""
     try:
         ink = np.frombuffer(base64.b64decode(body["ink"]), np.uint8)
         square = ink.reshape(math.isqrt(len(ink)), math.isqrt(len(ink)))
     except (KeyError, TypeError, ValueError):
         raise CapsNetError("The drawing did not arrive whole: draw it again.") from None
-    return {"drawing": encode_drawing(normalise_drawing(square))}
+    preparation = preparation_for(services, body.get("model"))
+    return {"drawing": encode_drawing(preparation.prepare_drawing(square))}
