@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageFilter
+from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 from pillow_heif import register_heif_opener
 from scipy import ndimage
 
@@ -225,3 +225,15 @@ def _grain(size: tuple[int, int]) -> Image.Image:
     """A sensor's noise, about 128."""
     noise = np.random.default_rng(0).standard_normal((*size[::-1], 3), np.float32)
     return Image.fromarray((128 + 7 * noise).astype(np.uint8))
+
+
+def sheet_of(rows: NDArray[np.uint8], cell: int = 84, grid: bool = False) -> Image.Image:
+    """Rows × columns × 28×28 digits, dark on white, each in a cell of that side."""
+    height, width = rows.shape[:2]
+    cover = Image.fromarray(rows.swapaxes(1, 2).reshape(28 * height, 28 * width))
+    page = ImageChops.invert(cover.resize((cell * width, cell * height), Image.Resampling.BICUBIC))
+    if grid:
+        pen = ImageDraw.Draw(page)
+        for row, column in np.ndindex(height, width):
+            pen.rectangle([cell * column, cell * row, cell * (column + 1), cell * (row + 1)], outline=90)
+    return ImageOps.expand(page, cell // 2, 255)

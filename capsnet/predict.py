@@ -45,7 +45,9 @@ def predict(
 
 def _expanded(name: str) -> list[str]:
     """Windows' shells hand a pattern over as it was typed. A file's own name may look like one."""
-    return [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True)) or [name]
+    if os.path.lexists(name):
+        return [name]
+    return sorted(glob.glob(name, recursive=True)) or [name]  # noqa: PTH207 (Path's takes no absolute pattern)
 
 
 def _answer(network: Network, info: ModelInfo, file: str) -> Answer:

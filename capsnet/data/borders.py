@@ -1,7 +1,7 @@
 """A form's box, a table's cell, and what a careless crop leaves of them.
 
-These may be darker than the digit, and as straight as a 7's bar or a 4's stem. So a line is known by where it is:
-held at both ends by other lines or by the picture's frame, or lying alone along that frame.
+These may be darker than the digit, and as straight as a 7's bar or a 4's stem. So a line is known by where
+it is: held at both ends by other lines or by the picture's frame, or lying alone along that frame.
 """
 
 from dataclasses import dataclass

@@ -58,7 +58,7 @@ class Pieces:
         return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
     def groups(self, seeds: list[int], could_join: Mask, largest: float = np.inf) -> Iterator[list[int]]:
-        """Each seed with its neighbours: a 5's loose bar, or the pieces of a line that the pen skipped along."""
+        """Each seed with its neighbours: a 5's loose bar, or the pieces of a line where the pen skipped."""
         free, taken = could_join.copy(), set()
         for seed in seeds:
             if seed in taken:
@@ -128,7 +128,7 @@ def _are_two_digits(one: Box, other: Box, gap: float) -> bool:
 
 
 def reading_order(boxes: Box) -> list[int]:
-    """Rows from the top, each from the left. A row is followed from digit to digit, so it may climb or sag."""
+    """Rows from the top, each from the left. A row is followed digit by digit, so it may climb or sag."""
     middles, heights = (boxes[:, 1] + boxes[:, 3]) / 2, boxes[:, 3] - boxes[:, 1]
     rows: list[list[int]] = []
     levels: list[float] = []

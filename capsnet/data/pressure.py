@@ -14,7 +14,7 @@ def with_even_pressure(ink: Map, darkness: float, noise: float) -> Map:
     width = 2 * dark.sum() / max(1, outline_of(dark).sum())
     window = max(5, round(width) // 2 * 2 + 1)
     floor = max(PALEST * darkness, noise)
-    # Whatever else lies on the paper, such as the remains of ruled lines, is no paler where it meets a stroke.
+    # What else is on the paper, such as the remains of ruled lines, is no paler where it meets a stroke.
     elsewhere = ink[~ndimage.maximum_filter(_holding(ink > floor, dark), window)]
     if elsewhere.size:
         floor = max(floor, 1.5 * float(np.quantile(elsewhere, 0.99)))

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import io
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 
 from fastapi import APIRouter, Request
 from PIL import Image
@@ -52,7 +51,6 @@ def _read(file: bytes, preparation: Preparation, turns: str) -> Json:
     return {
         "drawing": encode_drawing(main_digit(found).pixels) if found else None,
         "digits": [{"drawing": encode_drawing(one.pixels), "box": one.box} for one in found],
-        "preparation": asdict(preparation),
         "preview": _preview(page),
         "shape": page.width / page.height,
     }

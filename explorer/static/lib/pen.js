@@ -14,12 +14,13 @@ const PEN_WIDTH = 19; // on a digit that fills most of the pad, about the width 
  * @param {string} name  For screen readers.
  * @param {(drawing: string) => void} onDrawing  Given, after each stroke, all that is drawn: cropped, scaled
  *   and centred on 28×28 as MNIST was, and coded as a scene's `drawing` (`explorer.scene.decode_drawing`).
+ * @param {() => string} [model]  The id of a model whose own preparation is wanted in place of MNIST's.
  * @returns {{canvas: HTMLCanvasElement, clear: () => void, send: () => Promise<void>,
  *   sent: () => Promise<unknown>}}
  *   The canvas has the class `surface`, and takes any width from CSS. `send` calls `onDrawing` now, and
  *   rejects with a sentence if nothing is drawn. `sent` waits for the strokes made so far.
  */
-export function createPen(host, name, onDrawing) {
+export function createPen(host, name, onDrawing, model) {
   const canvas = h("canvas.surface", { width: SIZE, height: SIZE, role: "img", "aria-label": name });
   Object.assign(canvas.style, { background: "#000", cursor: "crosshair", touchAction: "none" });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
@@ -35,7 +36,7 @@ export function createPen(host, name, onDrawing) {
     const { data } = pen.getImageData(0, 0, SIZE, SIZE);
     const opacities = data.filter((_, position) => position % 4 === 3);
     const ink = btoa(Array.from(opacities, (opacity) => String.fromCharCode(opacity)).join(""));
-    const { drawing } = await host.act("drawing", { ink });
+    const { drawing } = await host.act("drawing", { ink, model: model?.() });
     if (sentAfter === clearings) onDrawing(drawing);
   }
   const sendLatest = latestOnly(send, host.notify);

@@ -26,6 +26,7 @@
  * @property {string[]} fullNames
  * @property {number} nameWidth  Of the widest of `classNames`, in letters.
  * @property {"digit" | "picture"} noun  What to call an input.
+ * @property {{method: "digit" | "whole", side: number}} preparation  How a picture becomes its input.
  * @property {number} atOnce  How many digits a picture holds.
  * @property {Record<string, number>} results
  * @property {number} parameters

@@ -1,63 +1,71 @@
 /** A digit of the user's own, drawn or in a picture. Each finished stroke, or each picture, becomes the input. */
 
 import { h, svg } from "../../lib/dom.js";
-import { createPen } from "../../lib/pen.js";
 import { digitCanvas, paintDigit } from "../../lib/pixels.js";
-import { upload } from "../../lib/server.js";
+import { createOwnInput } from "./own-input.js";
+import { createPicturePanel } from "./picture-panel.js";
 import { acceptDropsAndPastes, filePicker } from "./picture-sources.js";
 
 /** @import {Data, Host} from "../../lib/types.js" */
 
 const MAX_MEGABYTES = 30; // the server's limit too
 const CAMERA = "M9 3 7 6H2v15h20V6h-5l-2-3zm3 5.5a4.5 4.5 0 1 1 0 9 4.5 4.5 0 0 1 0-9z";
-const CAPTIONS = { pen: "Draw one digit.", picture: "Your picture.", waiting: "Reading your picture…" };
+const TURN = "M12 5V1l6 5.5-6 5.5V8a5 5 0 1 0 5 5h3a8 8 0 1 1-8-8z";
+const PREPARED = { digit: "centred, with MNIST's size and pen", whole: "all of it, scaled as in training" };
+
+/** @param {string} path */
+function glyph(path) {
+  const shape = svg("path", { d: path, "fill-rule": "evenodd" });
+  return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, shape);
+}
+
+/** @param {number} count  Of the digits in a picture. */
+function describePicture(count) {
+  if (count === 0) return "No upright digit: turn the picture.";
+  return count === 1 ? "Your picture." : "Several digits: choose one.";
+}
 
 /**
  * @param {Host} host
  * @returns {{element: HTMLElement, show: (data: Data) => void}}
  */
 export function createPad(host) {
-  const pen = createPen(host, "Drawing pad", (drawing) => host.change({ drawing }));
-  const preview = h("img.surface", { alt: "Your picture", draggable: "false" });
+  /** @type {Data | undefined} */
+  let data;
+  const own = createOwnInput(host, render);
+  const preview = createPicturePanel(own.pick);
   const caption = h("figcaption", { "aria-live": "polite" });
   const result = digitCanvas("What the network is given");
-  /** @type {keyof CAPTIONS} */
-  let mode;
-  /** @type {File | null} The one whose answer is awaited: any other's comes too late. */
-  let awaited = null;
+  const explanation = h("figcaption");
 
-  /** @param {keyof CAPTIONS} next */
-  function startOver(next) {
-    mode = next;
-    awaited = null;
-    pen.clear();
-    result.getContext("2d").reset();
-    pen.canvas.hidden = mode === "picture";
-    pen.canvas.inert = mode === "waiting";
-    preview.hidden = mode !== "picture";
-    use.hidden = mode !== "pen";
-    caption.textContent = CAPTIONS[mode];
+  function render() {
+    const picture = own.picture();
+    const count = picture?.reading.digits.length;
+    const method = data?.model.preparation.method ?? "digit";
+    own.canvas.hidden = use.hidden = Boolean(picture);
+    preview.element.hidden = turn.hidden = !picture;
+    preview.stepper.hidden = !(count > 1);
+    if (picture) preview.show(picture.reading, picture.place);
+    const invitation = method === "digit" ? "Draw one digit." : "Draw here.";
+    const settled = picture ? describePicture(count) : invitation;
+    const sentence = own.isWaiting() ? "Reading your picture…" : settled;
+    if (caption.textContent !== sentence) caption.textContent = sentence;
+    explanation.textContent = `What the network is given: ${PREPARED[method]}.`;
+    // Until the answer to a new stroke arrives, the one before stays.
+    if (!own.drawing() || own.drawing() !== host.scene().drawing)
+      result.getContext("2d").clearRect(0, 0, result.width, result.height);
+    else if (own.drawing() === data?.scene.drawing) paintDigit(result, data.input.pixels);
   }
 
   /** @param {File} file */
-  async function take(file) {
+  function take(file) {
     if (file.size > MAX_MEGABYTES * 1e6) {
       host.notify(`The file is larger than the limit of ${MAX_MEGABYTES} MB.`);
       return;
     }
     host.notify(null);
-    startOver("waiting");
     setOpen(true);
-    awaited = file;
-    const answer = await upload("picture", file).catch((error) => ({ error }));
-    if (file !== awaited) return;
-    startOver(answer.error ? "pen" : "picture");
-    if (answer.error) {
-      host.notify(answer.error);
-      return;
-    }
-    preview.src = answer.preview;
-    host.change({ drawing: answer.drawing });
+    own.take(file);
   }
 
   /** @param {boolean} open */
@@ -68,8 +76,8 @@ export function createPad(host) {
   }
 
   function toggleDrawing() {
-    setOpen(panel.hidden || mode === "picture");
-    if (mode === "picture") startOver("pen");
+    setOpen(panel.hidden || Boolean(own.picture()));
+    if (own.picture()) own.clear();
   }
 
   function togglePictures() {
@@ -88,28 +96,25 @@ export function createPad(host) {
   const photo = h(
     "button.photo",
     { "aria-label": "Use a picture", title: "Use a picture of a digit", onclick: togglePictures },
-    svg(
-      "svg",
-      { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
-      svg("path", { d: CAMERA, "fill-rule": "evenodd" }),
-    ),
+    glyph(CAMERA),
   );
   const use = h(
     "button.primary",
-    { onclick: () => pen.send().then(() => setOpen(false), host.notify) },
+    { onclick: () => own.useStrokes().then(() => setOpen(false), host.notify) },
     "Use this drawing",
+  );
+  const turn = h(
+    "button.turn",
+    { title: "A quarter turn clockwise", onclick: own.turn },
+    glyph(TURN),
+    "Turn",
   );
   const [choose, chosen] = filePicker("Choose a picture", take);
   const panel = h(
     "div.own-pad.floating",
     { role: "group", "aria-label": "Your own digit" },
-    h("figure", {}, pen.canvas, preview, caption),
-    h(
-      "figure",
-      {},
-      result,
-      h("figcaption", {}, "What the network is given: centred, with MNIST's size and pen."),
-    ),
+    h("figure", {}, own.canvas, preview.element, caption, preview.stepper),
+    h("figure", {}, result, explanation),
     h(
       "div.buttons",
       {},
@@ -121,22 +126,26 @@ export function createPad(host) {
     h(
       "div.buttons",
       {},
-      h("button", { onclick: () => startOver("pen") }, "Clear"),
+      h("button", { onclick: own.clear }, "Clear"),
       h("button", { onclick: () => setOpen(false) }, "Close"),
+      turn,
       use,
     ),
   );
-  const dropHint = h("div.drop-hint", { hidden: true }, "Drop a picture of one digit");
+  const dropHint = h("div.drop-hint", { hidden: true }, "Drop a picture of a digit");
   acceptDropsAndPastes(take, (isOver) => {
     dropHint.hidden = !isOver;
   });
-  startOver("pen");
+  host.onScene(render);
   setOpen(false);
 
   return {
     element: h("div.own", { onkeydown: closeOnEscape }, draw, photo, panel, dropHint),
-    show({ scene, input }) {
-      if (scene.drawing && mode !== "waiting") paintDigit(result, input.pixels);
+    show(shown) {
+      const [before, now] = [data ?? shown, shown].map(({ model }) => JSON.stringify(model.preparation));
+      data = shown;
+      if (before !== now) own.prepareAgain();
+      render();
     },
   };
 }
