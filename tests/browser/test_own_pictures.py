@@ -119,7 +119,7 @@ def test_a_sideways_picture_is_turned_and_one_of_its_digits_is_picked(visit, dig
 @pytest.mark.parametrize("route", ["picture", "drawing"])
 def test_a_late_answer_does_not_replace_a_digit_chosen_after_it(route, visit, digits):
     page, held = visit(), []
-    page.route(f"**/api/{route}*", lambda asked: held.append(asked))  # noqa: PLW0108
+    page.route(f"**/api/{route}*", lambda asked: held.append(asked))
     button(page, "Draw").click()
     with page.expect_request(f"**/api/{route}*"):
         drop(page, made(digits.pixels[1], "thin pen")) if route == "picture" else draw_a_stroke(page)
