@@ -66,14 +66,14 @@ def measure_change(pictures: ArrayLike) -> Change:
 
     # Degrees and widths cannot be compared, but the pixels that each would change can. All the digits' pixels
     # make one vector, so a slider that widens some digits and narrows others is not called width.
-    step = _blur(upper_middle - lower_middle).ravel()
-    tangents = np.moveaxis(_blur(shape_tangents(middle)), 1, 0).reshape(len(PROPERTIES), -1)
+    step = blur(upper_middle - lower_middle).ravel()
+    tangents = np.moveaxis(blur(shape_tangents(middle)), 1, 0).reshape(len(PROPERTIES), -1)
     tangents /= np.linalg.norm(tangents, axis=1, keepdims=True) + TINY
     cosines = tangents @ step / (np.linalg.norm(step) + TINY)
     together = np.linalg.lstsq(tangents @ tangents.T, cosines, rcond=1e-4)[0] @ cosines
 
     changed = np.abs(high - low).mean(axis=0)
-    row, column = np.unravel_index(_blur(_blur(changed)).argmax(), changed.shape)
+    row, column = np.unravel_index(blur(blur(changed)).argmax(), changed.shape)
     height, width = changed.shape
     return Change(
         effects=effects,
@@ -84,7 +84,7 @@ def measure_change(pictures: ArrayLike) -> Change:
     )
 
 
-def _blur(pictures: Array) -> Array:
+def blur(pictures: Array) -> Array:
     """Over 3×3 pixels, because a sharp edge does not move linearly."""
     rows, columns = (
         (np.tri(size, k=1) - np.tri(size, k=-2)).astype(np.float32) for size in pictures.shape[-2:]
