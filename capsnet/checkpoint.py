@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cache
@@ -84,8 +84,14 @@ def locate(model: str | PathLike[str]) -> Path:
     return path
 
 
-def save(model: Network, path: str | PathLike[str], info: ModelInfo | None = None) -> None:
-    """Write `model` with float16 weights, replacing `path` atomically.
+def save(
+    model: Network,
+    path: str | PathLike[str],
+    info: ModelInfo | None = None,
+    *,
+    unrounded: Collection[str] = (),
+) -> None:
+    """Write `model` with float16 weights (float32 for those named `unrounded`), replacing `path` atomically.
 
     A model that was loaded keeps its data set and class names, but not its scores: it may have changed.
     A file holds no code, so a subclass, a swapped layer or a hook that changes the answers is refused.
@@ -99,15 +105,18 @@ def save(model: Network, path: str | PathLike[str], info: ModelInfo | None = Non
     described |= {"config": asdict(model.config), "input_size": [model.config.image_size] * 2}
     with naming_faults("The model was not saved, as it could not be opened again"):
         described["class_names"] = parse_info(_metadata(kind, described)).class_names
-    write_checkpoint(model, Path(path), kind, described)
+    write_checkpoint(model, Path(path), kind, described, unrounded)
 
 
-def write_checkpoint(model: torch.nn.Module, path: Path, kind: str, described: dict[str, Any]) -> None:
+def write_checkpoint(
+    model: torch.nn.Module, path: Path, kind: str, described: dict[str, Any], unrounded: Collection[str] = ()
+) -> None:
     """What `save` does, for a model of any of the `KINDS`."""
     tensors = {
-        name: t.detach().to("cpu", torch.float16).contiguous() for name, t in model.state_dict().items()
+        name: t.detach().to("cpu", torch.float32 if name in unrounded else torch.float16).contiguous()
+        for name, t in model.state_dict().items()
     }
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not all(tensor.half().isfinite().all() for tensor in tensors.values()):
         raise CapsNetError("The weights are NaN or too large for float16, so they were not saved.")
     write_atomically(path, safetensors.torch.save(tensors, _metadata(kind, described)))
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from capsnet import bench as benchmark
 from capsnet import experiments, scoring
+from capsnet.align import align
 from capsnet.analysis.evaluation import evaluate as evaluate_model
 from capsnet.checkpoint import load_any, load_with_info
 from capsnet.data.datasets import CLASS_NAMES
@@ -140,6 +141,7 @@ def evaluate(
 
 
 app.command()(predict)
+app.command()(align)
 
 
 @app.command()

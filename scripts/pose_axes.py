@@ -1,4 +1,4 @@
-"""Remakes checkpoints/axes, with which the shipped models open in Pose at once: python -m scripts.pose_axes"""
+"""Remakes checkpoints/axes, with which the shipped models open at once: python -m scripts.pose_axes"""
 
 import numpy as np
 import safetensors.numpy

@@ -3,7 +3,7 @@
 Squash and routing see only lengths and dot products, so any axes at right angles describe the same capsule.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -18,9 +18,10 @@ from capsnet.errors import CapsNetError
 from capsnet.fast import accelerate
 from capsnet.model import CapsNet
 from capsnet.networks import has_decoder
+from capsnet.stock_trial import require_stock_answers
 from capsnet.trace import Array
 
-__all__ = ["PoseAxes", "fit_axes"]
+__all__ = ["PoseAxes", "fit_axes", "turn_network"]
 
 NAMED = len(PROPERTIES)
 FEWEST_DIMENSIONS = NAMED + 1  # the last axis is the length's
@@ -72,6 +73,27 @@ def fit_axes(
         if progress:
             progress((capsule + 1) / classes)
     return PoseAxes(**{name: np.array([[one[name] for one in row] for row in fits]) for name in fits[0][0]})
+
+
+@torch.no_grad()
+def turn_network(model: CapsNet, axes: PoseAxes) -> CapsNet:
+    """A copy whose dimensions are `axes`, with the same lengths, couplings and pictures.
+
+    A decoder that all classes share gets a first layer for each, since each class is turned in its own way.
+    """
+    require_turnable(model)
+    require_stock_answers(model)
+    classes, dim = model.config.classes, model.config.digit_dim
+    if axes.turns.shape != (classes, 1, dim, dim):
+        raise CapsNetError("A network takes one turn for each of its classes: fit it without by_place.")
+    turns, weights = torch.tensor(axes.turns[:, 0], device=model.W.device), model.state_dict()
+    first_layer = weights["decoder.0.weight"].unflatten(1, (-1, dim)).expand(-1, classes, -1)
+    weights["W"] = torch.einsum("jipd,jnd->jipn", model.W, turns)
+    weights["decoder.0.weight"] = torch.einsum("hjd,jnd->hjn", first_layer, turns).flatten(1)
+    with torch.random.fork_rng(devices=[]):  # its first weights must not move the caller's random state
+        turned = CapsNet(replace(model.config, decoder_input="masked"))
+    turned.load_state_dict(weights)
+    return turned.to(model.W.device).eval()
 
 
 def require_turnable(model: CapsNet) -> None:
@@ -128,7 +150,7 @@ def _fit(model: CapsNet, poses: Array, capsule: int) -> dict[str, NDArray[np.gen
 
 
 def _responses(model: CapsNet, poses: Array, moves: NDArray[np.float64], capsule: int) -> tuple[Array, Array]:
-    """Dot products of the pixels' changes under M `moves`: with each other (M×M), and with each property's."""
+    """Dot products of the changes in pixels under M `moves`: with each other (M×M) and each property's."""
     nudges = NUDGE * moves[:, None]
     less, more = (decode_poses(model, poses + sign * nudges, capsule) for sign in (-1, 1))  # M×N×H×W
     changes = blur(more - less).reshape(len(moves), -1)

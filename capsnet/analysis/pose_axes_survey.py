@@ -45,9 +45,12 @@ class AxesSurvey:
         """J×K×6: whether each of the first six axes earns its property's name, with more to the right."""
         found = np.zeros((*self.counts.shape, NAMED), bool)
         for capsule, place, index in np.ndindex(found.shape):
-            change = self.axis(capsule, index, place)
-            found[capsule, place, index] = change.name == list(PROPERTIES)[index] and change.effects[index] > 0
+            found[capsule, place, index] = named_as_intended(self.axis(capsule, index, place), index)
         return found
+
+
+def named_as_intended(change: Change, index: int) -> bool:
+    return change.name == list(PROPERTIES)[index] and bool(change.effects[index] > 0)
 
 
 def survey_axes(
