@@ -12,7 +12,6 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 import torch
-from tiny_runs import CPU, new_run, outcome, train_until
 
 from capsnet import CapsNetError
 from capsnet.devices import choose_device
@@ -20,6 +19,7 @@ from capsnet.training import background, loop, resume_hint, run_folder
 from capsnet.training.background import BackgroundTrainer
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import KILLED, RunFolder, Status, list_runs
+from tiny_runs import CPU, new_run, outcome, train_until
 
 QUICK = Plan.from_preset("quick")
 

@@ -7,7 +7,6 @@ import os
 import pytest
 import safetensors.torch
 import torch
-from tiny_runs import CPU, new_run, outcome, train_until
 
 import capsnet
 from capsnet import CapsNetError, checkpoint
@@ -15,6 +14,7 @@ from capsnet.training import held_out, loop
 from capsnet.training.plan import Plan
 from capsnet.training.presets import PRESETS
 from capsnet.training.run_folder import RunFolder
+from tiny_runs import CPU, new_run, outcome, train_until
 
 pytestmark = pytest.mark.usefixtures("small_data")  # epochs of 19 steps, the last of them short
 

@@ -42,7 +42,7 @@ def add(runs_dir: Path, file_name: str, content: bytes) -> RunFolder:
         with replacing(folder.model_file) as partial:
             partial.write_bytes(content)
             _require_explorable(partial, f"“{file_name[:60]}”")
-        folder.added_marker.touch()
+        folder.added_marker.write_text(readable(file_name[:200]), "utf-8")
     except BaseException:
         folder.delete()
         raise

@@ -1,6 +1,7 @@
 """Training: start, stop and watch runs."""
 
 import math
+from contextlib import suppress
 from dataclasses import asdict
 
 from capsnet import checkpoint
@@ -10,7 +11,7 @@ from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.runs import OPEN_CONTESTS, contest_of
 from capsnet.networks import has_decoder, kind_of
 from capsnet.training.held_out import recipe_of
-from capsnet.training.history import History
+from capsnet.training.history import History, Line, Log
 from capsnet.training.plan import Plan
 from capsnet.training.presets import PRESETS
 from capsnet.training.run_folder import RunFolder, list_added, list_runs
@@ -18,6 +19,7 @@ from explorer.core.context import Context, Json, Services, Tab
 from explorer.core.models import run_id
 from explorer.core.selections import Selection, choice, name, number
 from explorer.tabs.figures.curves import curves
+from explorer.tabs.run_settings import BRIEF, in_words, summary
 
 ADJUSTABLE = ("dataset", "epochs", "learning_rate", "batch_size", "iterations", "reconstruction_weight")
 SPEED_LINES = 5  # the speed shown is that of the last few lines logged
@@ -29,13 +31,13 @@ other shorter than 0.1, plus a little of the reconstruction loss, the squared er
 $$L_k = T_k \max(0,\ 0.9 - \lVert\mathbf{v}_k\rVert)^2
 + 0.5\,(1 - T_k) \max(0,\ \lVert\mathbf{v}_k\rVert - 0.1)^2$$
 
-Where a preset shifts or bends its digits, training accuracy lies *below* the others. The probe is 256
+Where a preset shifts or bends its digits, the training error lies *above* the others. The probe is 256
 held-out digits, so it moves in steps of 0.4%; the rarer dots are passes over the held-out set
-(10,000 of it at most, until the last step). A run is saved every few seconds. Closing the app stops it,
+(10,000 of it at most, until the last step). A training point is the mean of at least 25 steps. A run is saved every few seconds. Closing the app stops it,
 and Resume continues exactly where it was.
 
-A CNN minimises cross-entropy instead, and has no decoder. On overlapping pairs, accuracy is the share of
-digits that are among the two longest capsules.
+A CNN minimises cross-entropy instead, and has no decoder. On overlapping pairs, the chart counts the
+digits that are not among the two longest capsules; a pair is wrong if either of its digits is.
 """
 
 
@@ -47,30 +49,55 @@ def runs(context: Context) -> Json:
     """The user's runs, newest first, then the added models and the shipped models' histories."""
     runs_dir = context.services.trainer.runs_dir
     own = [_describe_run(context.services, folder) for folder in list_runs(runs_dir)]
-    added = [
-        {"id": run_id(folder), "name": folder.name, "hasModel": True, "state": "added", "version": 0}
-        for folder in list_added(runs_dir)
-    ]
+    added = map(_describe_added, list_added(runs_dir))
     return {"runs": [*own, *added, *map(_describe_shipped, checkpoint.shipped_names())]}
 
 
 def history(context: Context) -> Json:
     """A run's curves, and its snapshots but for the first `have`, which the page holds already."""
     wanted = context.argument("of", name())
-    found = History.shipped(wanted) if wanted in checkpoint.shipped_names() else None
-    found = found or _find_run(context.services, wanted).history
-    lines, snapshots = found.metrics.read(), found.reconstructions.read()
+    folder = None if wanted in checkpoint.shipped_names() else _find_run(context.services, wanted)
+    found = folder.history if folder else History.shipped(wanted)
+    lines = [numbers for line in _readable(found.metrics) if "images" in (numbers := _numbers_in(line))]
+    snapshots = [line for line in _readable(found.reconstructions) if "png" in line]
+    words, results = _settings_and_results(folder or wanted)
     last = lines[-1] if lines else {}
     earlier = lines[-SPEED_LINES:][0] if lines else {}
     seconds = last.get("seconds", 0) - earlier.get("seconds", 0)
-    scores = [line for line in lines if "test_accuracy" in line or "validation_accuracy" in line]
+    scores = [line for line in [results, *lines] if "test_accuracy" in line or "validation_accuracy" in line]
     return {
         "curves": curves(lines),
         "snapshots": snapshots[context.argument("have", number(0, 0, math.inf, whole=True)) :],
+        "words": words,
+        "summary": summary(words),
         "last": last,
         "lastScored": scores[-1] if scores else None,
         "imagesPerSecond": (last["images"] - earlier["images"]) / seconds if seconds > 0 else None,
     }
+
+
+def _readable(log: Log) -> list[Line]:
+    with suppress(OSError):  # so that the runs drawn with this one still are
+        return log.read()
+    return []
+
+
+def _numbers_in(line: Line) -> Line:
+    return {name: value for name, value in line.items() if type(value) in (int, float)}
+
+
+def _settings_and_results(run: RunFolder | str) -> tuple[dict[str, str], Json]:
+    """A run's scores are in its log, but a model from elsewhere has only those in its file."""
+    with suppress(CapsNetError):  # the list of runs says what is wrong
+        if isinstance(run, RunFolder) and run.plan_file.exists():
+            return _plan_in_words(run.plan()), {}
+        info = checkpoint.read_info(run if isinstance(run, str) else run.model_file)
+        return in_words(info.config, info.recipe, info.seed), info.results
+    return {}, {}
+
+
+def _plan_in_words(plan: Plan) -> dict[str, str]:
+    return in_words(plan.config, asdict(plan.recipe), plan.seed)
 
 
 def start(services: Services, body: Json) -> Json:
@@ -136,7 +163,8 @@ def _describe_plan(plan: Plan) -> Json:
     recipe = plan.recipe
     lengths = {"totalSteps": recipe.total_steps, "stepsPerEpoch": recipe.steps_per_epoch}
     kind = {"isCnn": kind_of(plan.config) == "cnn", "decodes": has_decoder(plan.config)}
-    return {"settings": _settings(plan), "onPairs": recipe.layout == "pairs", **lengths, **kind}
+    settings = {"settings": _settings(plan), "brief": summary(_plan_in_words(plan), BRIEF)}
+    return {**settings, "onPairs": recipe.layout == "pairs", **lengths, **kind}
 
 
 def _describe_run(services: Services, folder: RunFolder) -> Json:
@@ -152,6 +180,18 @@ def _describe_run(services: Services, folder: RunFolder) -> Json:
     # The page fetches a history when `version` changes. `began` tells a run from a deleted one of its name.
     described |= {"version": metrics.stat().st_size if metrics.exists() else 0}
     return described | _describe_plan(plan) | {"began": folder.plan_file.stat().st_mtime}
+
+
+def _describe_added(folder: RunFolder) -> Json:
+    described = {"id": run_id(folder), "name": folder.name, "state": "added", "version": 0}
+    try:
+        info = checkpoint.read_info(folder.model_file)
+        file_name = folder.added_marker.read_text("utf-8", "replace")[:200]
+    except (CapsNetError, OSError) as error:
+        return described | {"hasModel": False, "message": str(error)}
+    brief = summary(in_words(info.config, info.recipe, info.seed), BRIEF)
+    on_pairs = info.recipe.get("layout") == "pairs"
+    return described | {"hasModel": True, "file": file_name, "brief": brief, "onPairs": on_pairs}
 
 
 def _describe_shipped(shipped: str) -> Json:

@@ -1,8 +1,12 @@
 """A run's learning curves."""
 
+from itertools import pairwise
 from typing import Any
 
+from capsnet.training.examiner import LOG_EVERY
 from capsnet.training.history import Line
+
+MEANS = ("train_accuracy", "margin_loss", "cross_entropy", "reconstruction_loss")  # since the line before
 
 # For each chart: the metric, its name on hover, and how its points are drawn.
 CHARTS: dict[str, list[tuple[str, str, dict[str, Any]]]] = {
@@ -34,4 +38,19 @@ def curves(lines: list[Line]) -> dict[str, list[dict[str, Any]]]:
 
 def _points(lines: list[Line], metric: str) -> dict[str, list[float]]:
     measured = [line for line in lines if metric in line]
-    return {"x": [line["images"] for line in measured], "y": [line[metric] for line in measured]}
+    values = [
+        _pooled(measured, at, metric) if metric in MEANS else line[metric] for at, line in enumerate(measured)
+    ]
+    return {"x": [line["images"] for line in measured], "y": values}
+
+
+def _pooled(lines: list[Line], last: int, metric: str) -> float:
+    """The mean over at least `LOG_EVERY` steps. The line after an epoch's may hold one batch: a false spike."""
+    first = last
+    while first > 1 and lines[last]["step"] - lines[first - 1]["step"] < LOG_EVERY:
+        first -= 1
+    images = lines[last]["images"] - lines[first - 1]["images"]
+    if first == last or images <= 0:
+        return lines[last][metric]
+    spans = pairwise(lines[first - 1 : last + 1])
+    return sum(line[metric] * (line["images"] - before["images"]) for before, line in spans) / images

@@ -1,18 +1,16 @@
 /** The learning curves. They are redrawn as a run grows, and keep whatever zoom the user gave them. */
 
-import { h } from "../../lib/dom.js";
+import { fill, h } from "../../lib/dom.js";
 import { latestOnly } from "../../lib/latest.js";
 import { loadPlotly } from "../../lib/plotly.js";
 import { onThemeChange, palette } from "../../lib/theme.js";
+import { asErrors } from "./error-chart.js";
+import { differences } from "./overlay.js";
 
 /** @import {History, Run} from "./view.js" */
 
 const CHARTS = {
-  accuracy: {
-    title: "Accuracy",
-    key: "line: probe · dotted: training · dots: held-out set",
-    axis: { tickformat: ".1~%", hoverformat: ".2%" },
-  },
+  accuracy: { title: "Error, on a log scale", key: "line: probe · dotted: training · dots: held-out set" },
   margin: { title: "Margin loss", key: "log scale", axis: { type: "log", dtick: "D2", tickformat: "~g" } },
   reconstruction: {
     title: "Reconstruction loss",
@@ -21,11 +19,11 @@ const CHARTS = {
   },
 };
 const OVERLAY_COLOURS = ["#d97706", "#0d9488", "#c026d3", "#8b8b8b", "#a16207"];
-const HEIGHT = 280;
+const HEIGHT = 244;
 
 /**
  * @param {Element} element
- * @param {number} position  0 for the run on show, then the overlays.
+ * @param {number} position  Its place among the ticked runs.
  * @returns {string}
  */
 export function runColour(element, position) {
@@ -41,6 +39,7 @@ function captions(runs) {
   const cnns = runs.filter((run) => run.isCnn).length;
   const mixed = { title: "Loss", key: "margin, or a CNN's cross-entropy; log scale" };
   return {
+    accuracy: runs.every((run) => run.onPairs) ? { title: "Digits missed, on a log scale" } : {},
     margin: cnns === 0 ? {} : cnns === runs.length ? { title: "Cross-entropy" } : mixed,
     reconstruction: runs[0].decodes === false ? { key: "the run on show has no decoder" } : {},
   };
@@ -49,13 +48,16 @@ function captions(runs) {
 /**
  * @param {HTMLElement} root
  * @param {(error: unknown) => void} onError
- * @returns {{element: HTMLElement, show: (runs: Run[], histories: History[]) => void}}
+ * @returns {{element: HTMLElement, show: (runs: Run[], histories: History[], places: string[]) => void}}
  */
 export function createCharts(root, onError) {
   /** @type {Run[]} */
   let runs = [];
   /** @type {History[]} */
   let histories = [];
+  /** @type {string[]} */
+  let places = [];
+  const labels = h("ul.overlaid", { "aria-label": "How the runs differ" });
   const plots = Object.entries(CHARTS).map(([name, chart]) => ({
     name,
     ...chart,
@@ -69,11 +71,17 @@ export function createCharts(root, onError) {
     if (runs.length === 0 || !root.offsetParent) return;
     const colours = palette(root);
     const [soft, line] = [colours.soft, colours.line].map((rgb) => `rgb(${rgb})`);
-    for (const { name, axis, plot, heading, legend } of plots) {
+    const colourOf = (run) => runColour(root, places.indexOf(run.id));
+    const labelled = differences(histories.map(({ words }) => words)).map((text, at) => {
+      const swatch = h("span.swatch", { style: `background: ${colourOf(runs[at])}` });
+      return h("li", {}, swatch, h("strong", {}, runs[at].name), text);
+    });
+    fill(labels, runs.length > 1 && labelled);
+    for (const { name, plot, heading, legend } of plots) {
       const { title, key } = { ...CHARTS[name], ...captions(runs)[name] };
       [heading.textContent, legend.textContent] = [title, key];
-      const traces = runs.flatMap((run, position) => {
-        const color = runColour(root, position);
+      const measured = runs.flatMap((run, position) => {
+        const color = colourOf(run);
         return histories[position].curves[name].map((trace) => ({
           ...trace,
           name: `${run.name}: ${trace.name}`.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), // Plotly reads tags
@@ -82,6 +90,8 @@ export function createCharts(root, onError) {
           hoverlabel: { namelength: -1 },
         }));
       });
+      const { traces, axis } =
+        name === "accuracy" ? asErrors(measured) : { ...CHARTS[name], traces: measured };
       const grid = { gridcolor: line, zeroline: false, automargin: true };
       const layout = {
         uirevision: runs[0].id, // the same value keeps the zoom
@@ -104,15 +114,17 @@ export function createCharts(root, onError) {
     element: h(
       "div.charts",
       {},
+      labels,
       plots.map(({ title, heading, legend, plot }) =>
         h("figure", { "aria-label": title }, heading, legend, plot),
       ),
     ),
-    show(shownRuns, shownHistories) {
+    show(shownRuns, shownHistories, shownPlaces) {
       const unchanged =
+        String(shownPlaces) === String(places) &&
         shownHistories.length === histories.length &&
         shownHistories.every((one, at) => one === histories[at]);
-      [runs, histories] = [shownRuns, shownHistories];
+      [runs, histories, places] = [shownRuns, shownHistories, shownPlaces];
       if (!unchanged || !plots[0].plot.hasChildNodes()) draw();
     },
   };

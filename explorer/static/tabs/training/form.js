@@ -2,7 +2,7 @@
 
 import { fill, h, icon } from "../../lib/dom.js";
 
-export const SETTINGS = {
+const SETTINGS = {
   variant: "Network",
   dataset: "Data",
   epochs: "Epochs",
@@ -34,7 +34,7 @@ export function createForm(start, onChoose) {
   const menu = h("select", { "aria-label": "Preset", onchange });
   const summary = h("p.soft");
   const rows = h("div");
-  const details = h("details", {}, h("summary", {}, "Settings"), rows);
+  const details = h("details", {}, h("summary", {}, "Settings for a new run"), rows);
   const chosen = () => choices.find(({ name }) => name === menu.value);
 
   function onchange() {

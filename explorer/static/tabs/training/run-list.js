@@ -2,7 +2,6 @@
 
 import { fill, h } from "../../lib/dom.js";
 import { runColour } from "./charts.js";
-import { SETTINGS } from "./form.js";
 
 /** @import {Run} from "./view.js" */
 
@@ -10,7 +9,7 @@ import { SETTINGS } from "./form.js";
  * @param {(id: string) => void} choose
  * @param {(id: string, on: boolean) => void} overlay
  * @param {(file: File) => void} add
- * @returns {{element: HTMLElement, show: (runs: Run[], drawn: Run[], mayManage: boolean) => void}}
+ * @returns {{element: HTMLElement, show: (runs: Run[], shown: Run, places: string[], mayManage: boolean) => void}}
  */
 export function createRunList(choose, overlay, add) {
   const rows = h("ul");
@@ -25,31 +24,23 @@ export function createRunList(choose, overlay, add) {
 
   /**
    * @param {Run} run
-   * @param {number} position  Among the runs that are drawn, or −1.
+   * @param {number} position  Its place among the ticked runs, or −1.
+   * @param {boolean} isShown
    * @returns {HTMLElement}
    */
-  function row({ id, name, state, settings = {} }, position) {
+  function row({ id, name, state, brief }, position, isShown) {
     const tick = h("input", {
       type: "checkbox",
       "aria-label": `Overlay ${name}`,
       checked: position >= 0,
-      disabled: position === 0 || state === "added",
+      disabled: isShown || state === "added",
       onchange: () => overlay(id, tick.checked),
     });
-    const title = Object.entries(settings).map(([setting, value]) => `${SETTINGS[setting]}: ${value}`);
     const swatch = h("span.swatch");
     if (position >= 0) swatch.style.background = runColour(rows, position);
-    const attributes = {
-      "aria-current": String(position === 0),
-      title: title.join("\n"),
-      onclick: () => choose(id),
-    };
-    return h(
-      "li",
-      {},
-      tick,
-      h("button", attributes, swatch, h("span.name", {}, name), h("span.soft", {}, state)),
-    );
+    const attributes = { "aria-current": String(isShown), onclick: () => choose(id) };
+    const words = [h("span.name", {}, name), h("span.soft", {}, state), h("span.soft.brief", {}, brief)];
+    return h("li", {}, tick, h("button", attributes, swatch, words));
   }
 
   return {
@@ -61,16 +52,16 @@ export function createRunList(choose, overlay, add) {
       open,
       picker,
     ),
-    show(runs, drawn, mayManage) {
+    show(runs, shown, places, mayManage) {
       open.hidden = !mayManage;
-      const summary = JSON.stringify(runs.map((run) => [run.id, run.state, drawn.indexOf(run)]));
+      const summary = JSON.stringify([shown.id, places, runs.map((run) => [run.id, run.state])]);
       if (summary === listed) return;
       listed = summary;
       const controls = () => [...rows.querySelectorAll("input, button")];
       const focused = controls().indexOf(document.activeElement);
       fill(
         rows,
-        runs.map((run) => row(run, drawn.indexOf(run))),
+        runs.map((run) => row(run, places.indexOf(run.id), run === shown)),
       );
       controls()[focused]?.focus();
     },

@@ -27,22 +27,33 @@ export function isLive({ state }) {
 /**
  * @param {Run} run
  * @param {History} history
+ * @returns {[string, string][]} Its best-measured score, if it has one.
+ */
+function score(run, { lastScored, curves }) {
+  const probe = curves.accuracy.find(({ name }) => name === "held-out probe")?.y.at(-1);
+  if (!lastScored) return probe === undefined ? [] : [[percent(probe, 1), "on the probe"]];
+  const split = lastScored.test_accuracy === undefined ? "validation" : "test";
+  const pairsWrong = lastScored[`${split}_pairs_wrong`];
+  if (pairsWrong !== undefined) return [[percent(pairsWrong, 1), `of ${split} pairs wrong`]];
+  return [[percent(lastScored[`${split}_accuracy`]), run.onPairs ? "of digits found" : `${split} accuracy`]];
+}
+
+/**
+ * @param {Run} run
+ * @param {History} history
  * @returns {[string, string][]} Each figure with its caption.
  */
-function figures(run, { last, lastScored, imagesPerSecond, curves }) {
-  if (last.step === undefined) return [];
-  const probe = curves.accuracy.find(({ name }) => name === "held-out probe").y.at(-1);
-  const split = lastScored?.test_accuracy === undefined ? "validation" : "test";
+function figures(run, history) {
+  const { last, imagesPerSecond } = history;
+  if (last.step === undefined || !run.totalSteps) return score(run, history);
   const imagesLeft = last.step && ((run.totalSteps - last.step) * last.images) / last.step;
   const timeLeft = imagesPerSecond ? duration(imagesLeft / imagesPerSecond) : "–";
   return [
-    lastScored
-      ? [percent(lastScored[`${split}_accuracy`]), run.onPairs ? "of digits found" : `${split} accuracy`]
-      : [percent(probe, 1), "on the probe"],
+    ...score(run, history),
     [whole(last.step), `of ${whole(run.totalSteps)} steps`],
     [(last.step / run.stepsPerEpoch).toFixed(1), "epochs"],
     [imagesPerSecond ? whole(imagesPerSecond) : "–", "images/s"],
-    isLive(run) ? [timeLeft, "left"] : [duration(last.seconds), "of training"],
+    isLive(run) ? [timeLeft, "left"] : [duration(last.seconds ?? 0), "of training"],
   ];
 }
 
@@ -64,6 +75,7 @@ export function createStatus(actions) {
   const plot = h("button", { hidden: true, onclick: () => actions.plot(shown) }, "See its point");
   const remove = h("button", { hidden: true, onclick: () => actions.delete(shown) }, "Delete");
   const progress = h("progress", { value: 0, "aria-label": "Training progress" });
+  const settings = h("p.soft.settings");
   const numbers = h("div.figures");
   const problem = h("p.warn", { role: "status" });
   return {
@@ -71,6 +83,7 @@ export function createStatus(actions) {
       "div.status",
       {},
       h("div.group", {}, title, progress, stop, resume, remove, plot, explore),
+      settings,
       numbers,
       problem,
     ),
@@ -80,6 +93,7 @@ export function createStatus(actions) {
       const text = `${run.name} ${isLoading ? "is starting" : STATES[run.state]}`;
       if (title.textContent !== text) title.textContent = text;
       if (problem.textContent !== (run.message ?? "")) problem.textContent = run.message ?? "";
+      fill(settings, run.file && `From “${run.file}”: `, history.summary);
       stop.hidden = !mayManage || !isLive(run);
       stop.disabled = run.state === "stopping";
       resume.hidden = !mayManage || (run.state !== "stopped" && run.state !== "failed");

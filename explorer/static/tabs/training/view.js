@@ -5,6 +5,7 @@ import { latestOnly } from "../../lib/latest.js";
 import { get, upload } from "../../lib/server.js";
 import { createCharts } from "./charts.js";
 import { createForm } from "./form.js";
+import { keeping, withRun } from "./overlay.js";
 import { createRunList } from "./run-list.js";
 import { createSnapshots } from "./snapshots.js";
 import { createStatus, isLive } from "./status.js";
@@ -26,11 +27,14 @@ import { createStatus, isLive } from "./status.js";
  * @property {boolean} onPairs
  * @property {number} totalSteps
  * @property {number} stepsPerEpoch
- * @property {Record<string, number>} settings
+ * @property {string} [brief]  Its main settings.
+ * @property {string} [file]  The name that an added checkpoint came with.
  *
  * @typedef {object} History
  * @property {Record<string, object[]>} curves
  * @property {{step: number, png: string, inputs_png?: string, names?: string[]}[]} snapshots
+ * @property {Record<string, string>} words  Each of its settings.
+ * @property {string} summary
  * @property {Record<string, number>} last  The last line of metrics.
  * @property {Record<string, number> | null} lastScored  The last with a score on all held-out digits.
  * @property {number | null} imagesPerSecond
@@ -57,15 +61,17 @@ export function mount(element, host) {
   let chosen = null;
   /** @type {string[] | null} The runs that the user has ticked; until then, the latest earlier ones. */
   let ticked = null;
-  /** @type {string[]} */
-  let overlaid = [];
+  /** @type {string[]} The runs that are drawn, as overlay.js places them. */
+  let places = [];
+  /** @type {string | undefined} */
+  let shownId;
   /** @type {number | null} */
   let moment = null;
   /** @type {Map<string, {version: number, began?: number, history: History}>} */
   const histories = new Map();
   let timer = 0;
   let visible = false;
-  let failure = false;
+  let isActing = false;
   let knownModels = "";
 
   /**
@@ -73,8 +79,15 @@ export function mount(element, host) {
    * @param {object} body
    */
   function act(action, body) {
+    if (isActing) return;
+    isActing = true;
     host.notify(null);
-    host.act(`training/${action}`, body).then(({ id }) => choose(id ?? body.id), host.notify);
+    host
+      .act(`training/${action}`, body)
+      .then(({ id }) => choose(id ?? body.id), host.notify)
+      .finally(() => {
+        isActing = false;
+      });
   }
 
   /** @param {File} file */
@@ -95,21 +108,39 @@ export function mount(element, host) {
   function choose(id) {
     chosen = id;
     moment = null;
-    host.remember({ run: id, moment });
+    if (ticked) ticked = withRun(ticked, id);
+    host.remember({ run: id, moment, overlay: ticked?.join("/") ?? null }); // no run's id has a slash
     poll();
   }
+
+  /**
+   * From now on the ticks are the user's, and the run on show stays on show.
+   * @param {string[]} wanted
+   */
+  function tick(wanted) {
+    [ticked, places, chosen] = [wanted, wanted, chosen ?? shownId];
+    host.remember({ run: chosen, overlay: wanted.join("/") });
+    poll();
+  }
+
+  /** A double click's second press would repeat Start, or land on the Stop that replaced Resume. */
+  function ignoreSecondPress(/** @type {MouseEvent} */ event) {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  element.addEventListener("click", ignoreSecondPress, true);
 
   const form = createForm(
     (settings) => act("start", settings),
     (contest) => host.remember({ contest }),
   );
   const list = createRunList(
-    choose,
-    (id, on) => {
-      ticked = on ? [...overlaid, id] : overlaid.filter((other) => other !== id);
-      host.remember({ overlay: ticked.join("/") || "none" }); // no run's id has a slash
-      poll();
+    (id) => {
+      ticked = places;
+      choose(id);
     },
+    (id, on) => tick(on ? withRun(places, id) : keeping(places, (other) => other !== id)),
     add,
   );
   const lead = h("p.lead");
@@ -157,24 +188,25 @@ export function mount(element, host) {
     // Asked without the scene, which runs do not depend on, so that a whole class shares one answer.
     /** @type {{runs: Run[]}} */
     const { runs } = await get("training/runs");
+    const asked = [chosen, ticked];
     const named = (wanted) => runs.find(({ id }) => id === wanted);
     const run = named(chosen) ?? runs.find(isLive) ?? named(host.query().get("model")) ?? runs[0];
     const earlier = runs
       .slice(runs.indexOf(run) + 1)
       .filter(({ state }) => state !== "shipped" && state !== "added");
-    const usual = earlier.slice(0, OVERLAID_BY_DEFAULT);
-    const drawn = [
-      run,
-      ...runs.filter((other) => other !== run && (ticked?.includes(other.id) ?? usual.includes(other))),
-    ];
-    overlaid = drawn.slice(1).map(({ id }) => id);
+    const usual = [run, ...earlier.slice(0, OVERLAID_BY_DEFAULT)].map(({ id }) => id);
+    const hasCurves = (id) => id === run.id || (named(id) && named(id).state !== "added");
+    const placed = withRun(keeping(ticked ?? usual, hasCurves), run.id);
+    const drawn = [run, ...runs.filter((other) => other !== run && placed.includes(other.id))];
     const [history, ...others] = await Promise.all(drawn.map(historyOf));
-    if (failure) host.notify(null);
-    failure = false;
+    if (asked[0] !== chosen || asked[1] !== ticked) return; // the user has moved on, and another update follows
+    [places, shownId] = [placed, run.id];
+    element.dataset.run = run.id; // for Save
+    host.notify(null, poll);
     status.show(run, history, data.mayManage);
-    list.show(runs, drawn, data.mayManage);
+    list.show(runs, run, places, data.mayManage);
     snapshots.show(history.snapshots, moment);
-    charts.show(drawn, [history, ...others]);
+    charts.show(drawn, [history, ...others], places);
     const models = String(runs.filter((one) => one.hasModel).map((one) => [one.id, isLive(one)]));
     if (knownModels && models !== knownModels) host.change({}); // so that the bar lists them as they now are
     knownModels = models;
@@ -188,8 +220,7 @@ export function mount(element, host) {
   }
 
   const poll = latestOnly(update, (error) => {
-    failure = true;
-    host.notify(error);
+    host.notify(error, poll);
     schedule(IDLE_POLL_MS);
   });
 

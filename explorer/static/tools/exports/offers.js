@@ -2,7 +2,6 @@
 
 import { get } from "../../lib/server.js";
 import { flowAsSvg } from "../../tabs/routing/vector.js";
-import { isLive } from "../../tabs/training/status.js";
 import { fetchFile } from "./files.js";
 import { pictureOf } from "./picture.js";
 import { filmPose } from "./pose-film.js";
@@ -53,7 +52,10 @@ function checkpointOf(id, name) {
  */
 async function offersOfRun(host) {
   const { runs } = await get("training/runs");
-  const run = runs.find(({ id }) => id === host.scene().run) ?? runs.find(isLive) ?? runs[0];
+  const run = runs.find(({ id }) => id === host.viewElement()?.dataset.run);
+  if (!run) return [];
+  const checkpoint = checkpointOf(run.id, run.name);
+  if (run.decodes === false) checkpoint.detail = `${run.name}, for capsnet evaluate or predict`;
   const metrics = {
     title: "Metrics",
     detail: `Every logged step of ${run.name}`,
@@ -61,7 +63,7 @@ async function offersOfRun(host) {
     name: [run.name, "metrics"],
     make: (/** @type {Job} */ job) => fetchFile("metrics", { run: run.id }, job),
   };
-  return [run.state !== "added" && metrics, run.hasModel && checkpointOf(run.id, run.name)].filter(Boolean);
+  return [run.state !== "added" && metrics, run.hasModel && checkpoint].filter(Boolean);
 }
 
 /**

@@ -1,0 +1,78 @@
+"""A run's settings in words, for Training to show and to compare."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from capsnet.networks import Config, has_decoder, kind_of
+
+# The most telling first. A setting that is not here follows from these, or does not change the weights.
+WORDS: dict[str, Callable[[Any], str]] = {
+    "kind": lambda kind: "CNN" if kind == "cnn" else "capsules",
+    "iterations": lambda count: _count(count, "iteration"),
+    "examples": lambda count: _count(count, "example") if count else "all examples",
+    "length": str,
+    "learning_rate": "rate {:g}".format,
+    "batch_size": "batch {}".format,
+    "reconstruction_weight": lambda weight: f"reconstruction {weight:g}" if weight else "no reconstruction",
+    "dataset": str,
+    "seed": "seed {}".format,
+    "layout": lambda layout: "pairs" if layout == "pairs" else f"{layout} pictures",
+    "channels": "{} channels".format,
+    "primary_types": "{} capsule types".format,
+    "filters": lambda widths: f"filters {_listed(widths)}",
+    "optimiser": str.capitalize,
+    "schedule": "{} rate".format,
+    "shift": "shift {} px".format,
+    "rotation": "turn {:g}°".format,
+    "zoom": "zoom {:.0%}".format,
+    "bend": "bend {:g} px".format,
+    "warp_fade": "warps fade over {:.0%}".format,
+    "weight_decay": "weight decay {:g}".format,
+    "detach": lambda detach: "early passes detached" if detach else "gradients through routing",
+    "holdout": "{:,} held out".format,
+    "stop_at": lambda accuracy: f"stops at {accuracy:.1%}" if accuracy else "runs to its end",
+    "image_size": "{} px".format,
+    "primary_dim": "primary capsules of {}".format,
+    "digit_dim": "class capsules of {}".format,
+    "decoder_input": "{} decoder input".format,
+    "decoder_hidden": lambda widths: f"decoder {_listed(widths)}",
+    "kernels": lambda sides: f"kernels {_listed(sides)}",
+    "pooled": lambda layers: _count(sum(layers), "pooling layer"),
+    "padded": lambda padded: "padded" if padded else "unpadded",
+    "hidden": lambda widths: f"dense {_listed(widths)}",
+    "dropout": "dropout {:g}".format,
+    "preparation": lambda method: f"prepared as {method or 'stored'}",
+    "data_fingerprint": lambda fingerprint: f"data {(fingerprint or 'built in')[:8]}",
+}
+MAIN = tuple(WORDS)[: tuple(WORDS).index("seed") + 1]
+BRIEF = ("iterations", "examples", "length", "learning_rate")
+
+
+def in_words(config: Config, recipe: dict[str, Any], seed: int | None) -> dict[str, str]:
+    """Only what is known: a checkpoint may have been saved with no recipe."""
+    settings = {**recipe, **asdict(config), "kind": kind_of(config), "seed": seed}
+    if not has_decoder(config):
+        settings |= {"reconstruction_weight": 0}
+    if kind_of(config) == "cnn":
+        del settings["reconstruction_weight"]
+    if seed is None:
+        del settings["seed"]
+    if recipe.get("steps") or "epochs" in recipe:
+        steps = recipe.get("steps")
+        settings["length"] = _count(steps, "step") if steps else _count(recipe["epochs"], "epoch")
+    return {name: word(settings[name]) for name, word in WORDS.items() if name in settings}
+
+
+def summary(words: dict[str, str], names: tuple[str, ...] = MAIN) -> str:
+    goes_without_saying = (WORDS["kind"]("capsnet"), WORDS["examples"](None))
+    chosen = (words[name] for name in dict.fromkeys(("kind", *names)) if name in words)
+    return " · ".join(phrase for phrase in chosen if phrase not in goes_without_saying)
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(sizes: tuple[int, ...]) -> str:
+    return "/".join(map(str, sizes)) or "none"
