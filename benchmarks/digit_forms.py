@@ -65,6 +65,10 @@ FORMS = {
     "thick marker": Form(pen="thick"),
     "in separate strokes": Form(pen="broken"),
     "paint program: a fine line, JPEG": Form((400, 400), 400, "thin", format="JPEG"),
+    "screenshot: a dark canvas in a light window": Form(
+        (300, 280), 200, ink=WHITE, paper=BLACK, place="middle", flaws=("window",)
+    ),
+    "28×28 cell with part of its border": Form((28, 28), 22, "own", WHITE, BLACK, "middle", ("border",)),
     "scan: ballpoint": scan(),
     "scan: uneven pressure": scan(pen="uneven"),
     "scan: one stroke fades": scan(pen="fading"),

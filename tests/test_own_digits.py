@@ -15,12 +15,13 @@ import numpy as np
 import pytest
 import torch
 from fastapi.testclient import TestClient
-from PIL import ExifTags, Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw, WebPImagePlugin
 
 import capsnet
 from benchmarks.digit_forms import FORMS, Form, picture_file
 from benchmarks.own_digits import HUGE, agreement
 from capsnet import CapsNetError, read_digit
+from capsnet.data import picture_files
 from capsnet.data.drawing import normalise_drawing
 from capsnet.data.layouts import centred
 from capsnet.data.picture_files import MAX_BYTES, grey_pixels, read_picture
@@ -68,13 +69,34 @@ def test_grey_pixels_survive_every_lossless_mode(digits):
     np.testing.assert_array_equal(grey_pixels(black_ink), 255 - pixels)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "TIFF", "HEIF"])
-def test_a_picture_is_turned_upright_once(kind, digits):
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [*((kind, {}) for kind in ("JPEG", "PNG", "WEBP", "TIFF", "HEIF")), ("TIFF", {"compression": "tiff_lzw"})],
+)
+def test_a_picture_is_turned_upright_once(kind, options, digits):
     upright = Image.fromarray(digits.pixels[0].numpy()).resize((56, 84))
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 8
-    file = saved(upright.transpose(Image.Transpose.ROTATE_270), kind, exif=exif.tobytes())
+    file = saved(upright.transpose(Image.Transpose.ROTATE_270), kind, exif=exif.tobytes(), **options)
     assert np.abs(grey_pixels(read_picture(file)) - np.asarray(upright, float)).mean() < 3
+
+
+@pytest.mark.parametrize("animated", [False, True])
+@pytest.mark.parametrize("lossless", [False, True])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_webp_is_read_alike_without_pillows_four_copies(mode, lossless, animated, digits, monkeypatch):
+    first, second = (Image.merge(mode, [Image.fromarray(255 - d.numpy())] * len(mode)) for d in digits.pixels[:2])
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    options = {"lossless": lossless, "save_all": animated, "append_images": [second] * animated, "exact": True}
+    file = saved(first, "WEBP", exif=exif.tobytes(), **options)
+    by_pillow = grey_pixels(read_picture(file))
+    monkeypatch.setattr(picture_files, "LARGE_WEBP", 0)
+    monkeypatch.setattr(picture_files, "TILE", 10)
+    monkeypatch.delattr(WebPImagePlugin.WebPImageFile, "_get_next")
+    np.testing.assert_allclose(grey_pixels(read_picture(file)), by_pillow, atol=2)
+    with pytest.raises(CapsNetError, match="damaged"):
+        read_picture(file[: len(file) // 2])
 
 
 def test_paper_with_transparent_margins_is_not_taken_for_ink(digits):

@@ -3,7 +3,9 @@
 import io
 import math
 import warnings
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from capsnet.data.large_webp import decode_webp
 from capsnet.errors import CapsNetError
 
 MAX_BYTES = 30_000_000
@@ -18,8 +21,11 @@ MAX_PIXELS = 64_000_000
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "HEIF")
 TOO_MANY_BYTES = f"The file is larger than the limit of {MAX_BYTES // 10**6} MB."
 TOO_MANY_PIXELS = f"The picture is larger than the limit of {MAX_PIXELS // 10**6} megapixels."
-BAND_ROWS = 256
+TILE = 1024
+LARGE_WEBP = 16_000_000  # pixels: for fewer, importing another decoder would cost more than it saves
 WHITES = (1, 255, 4095, 65535)  # of float, 8-, 12- and 16-bit samples, which deep files all hold
+
+Crop = Callable[[tuple[int, int, int, int]], Image.Image]
 
 
 def read_picture(source: Path | bytes, *, enough: int | None = None) -> Image.Image:
@@ -54,7 +60,7 @@ def grey_pixels(image: Image.Image) -> NDArray[np.uint8]:
 
 def opaque(image: Image.Image) -> Image.Image:
     """In mode L or RGB, with whatever was transparent filled in so that the ink shows."""
-    image = _eight_bit(image, _white_of(image))
+    image = _eight_bit(image, _white_of(image.mode, [image]))
     if image.mode != "RGBA":
         return image
     backdrop = Image.new("RGB", image.size, _backdrop_for(image))
@@ -76,29 +82,43 @@ def _decode(file: BinaryIO, enough: int | None) -> Image.Image:
     if enough:
         share = enough / max(image.size)
         image.draft(None, (math.ceil(image.width * share), math.ceil(image.height * share)))
-    image.load()
-    small = _shrunk(image, max(1, max(image.size) // enough) if enough else 1)
+    # Taken out, or a TIFF would be turned at its full size.
+    orientation = image.getexif().pop(ExifTags.Base.Orientation, 1)
+    small = _shrunk(*_loaded(image, file), max(1, max(image.size) // enough) if enough else 1)
     # The orientation alone is carried over: the rest may say where a photograph was taken.
-    small.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+    small.getexif()[ExifTags.Base.Orientation] = orientation
     return ImageOps.exif_transpose(small)
 
 
-def _shrunk(image: Image.Image, factor: int) -> Image.Image:
-    """Converted a band at a time, so that a huge picture is never in memory twice."""
-    white, rows = _white_of(image), factor * math.ceil(BAND_ROWS / factor)
-    size = (math.ceil(image.width / factor), math.ceil(image.height / factor))
-    small = Image.new(_eight_bit(image.crop((0, 0, 1, 1)), white).mode, size)
-    for top in range(0, image.height, rows):
-        band = image.crop((0, top, image.width, min(top + rows, image.height)))
-        small.paste(_eight_bit(band, white).reduce(factor), (0, top // factor))
+def _loaded(image: Image.Image, file: BinaryIO) -> tuple[Crop, tuple[int, int]]:
+    """A way to any part of its pixels, and their width and height as stored."""
+    if image.format == "WEBP" and image.width * image.height > LARGE_WEBP:
+        file.seek(0)
+        if (pixels := decode_webp(file.read())) is not None:
+            height, width, _ = pixels.shape
+            return lambda box: Image.fromarray(pixels[box[1] : box[3], box[0] : box[2]]), (width, height)
+    image.load()
+    return image.crop, image.im.size
+
+
+def _shrunk(crop: Crop, size: tuple[int, int], factor: int) -> Image.Image:
+    """Converted a tile at a time, so that a huge picture is never in memory twice."""
+    (width, height), side = size, factor * math.ceil(TILE / factor)
+    corners = product(range(0, width, side), range(0, height, side))
+    boxes = [(left, top, min(left + side, width), min(top + side, height)) for left, top in corners]
+    corner = crop((0, 0, 1, 1))
+    white = _white_of(corner.mode, map(crop, boxes))
+    small = Image.new(_eight_bit(corner, white).mode, (math.ceil(width / factor), math.ceil(height / factor)))
+    for box in boxes:
+        small.paste(_eight_bit(crop(box), white).reduce(factor), (box[0] // factor, box[1] // factor))
     return small
 
 
-def _white_of(image: Image.Image) -> float | None:
+def _white_of(mode: str, parts: Iterable[Image.Image]) -> float | None:
     """The value of white, for a picture of more than 8 bits, which Pillow would clip at 255."""
-    if not image.mode.startswith(("I", "F")):
+    if not mode.startswith(("I", "F")):
         return None
-    brightest = float(np.nanmax(np.asarray(image)))
+    brightest = float(np.nanmax([np.nanmax(np.asarray(part)) for part in parts]))
     return next((white for white in WHITES if brightest <= white), brightest)
 
 
