@@ -1,23 +1,21 @@
 """Pose: sliders over one digit capsule. The decoder itself runs in the browser."""
 
-from dataclasses import asdict
-
 import numpy as np
 import torch
 
 from capsnet.analysis.pose import FIGURE_4_OFFSETS, decode_poses
-from capsnet.analysis.pose_change import Change
 from capsnet.analysis.pose_edits import round_trip, unlike_digit
-from capsnet.analysis.pose_shape import PROPERTIES
-from capsnet.analysis.pose_survey import DIGITS_MOVED, FITTED, REACH, PoseSurvey, survey_poses
+from capsnet.analysis.pose_survey import FITTED, REACH
 from capsnet.errors import CapsNetError
 from capsnet.pictures import to_bytes
 from capsnet.trace import Array
 from explorer.core.context import Context, Json, Tab, rounded
-from explorer.core.selections import choice, example, flag, last_class, number, numbers
+from explorer.core.selections import as_view, choice, example, flag, last_class, number, numbers
+from explorer.tabs.pose_meanings import meanings, real_poses
 
-# More than a slider's reach, because an offset may have to undo a morph and the fitted sliders.
+# More than a slider's reach, because an offset may have to undo a morph and moves in the other axes.
 LARGEST_OFFSET = 4
+OFFSETS = numbers(number(0, -LARGEST_OFFSET, LARGEST_OFFSET), lambda config: config.digit_dim, per_input=True)
 CAPSULES = numbers(number(0, -20, 20), lambda config: config.classes * config.digit_dim)
 
 NOTES = r"""
@@ -25,16 +23,20 @@ A digit capsule is a vector. Its **length** says how sure the network is that th
 **direction** is the digit's pose: how this one was written. The decoder sees that one capsule and
 nothing of the image, so whatever it draws was in those numbers (Section 4.1 and Figure 2 of the paper).
 Squash keeps every real capsule shorter than 1, so past that length the decoder is drawing something that it
-never saw in training. The grid is the paper's Figure 4.
+never saw in training.
 
-Nobody told the network what the dimensions should mean, so their **names** are measured, for this model and
-this class: each is moved from end to end on real digits, and the decoded pictures are measured for stroke
-thickness, slant, width, height and position. *Mixed* means that no one of these leads clearly, *local* that
-together they explain less than a third of the change, and *faint* that little changes at all.
+Squash and routing see only lengths and dot products, so a capsule's axes are arbitrary: turn them, and it is
+the same network. **As trained** shows the axes that training happened to leave, as in the paper's Figure 4.
+**Named** shows the same capsule in axes turned, on training digits, to follow stroke thickness, slant, width,
+height and position. The others follow by how much real digits vary on them, and the last is the direction of
+the class's mean, which sets the length. A named slider reaches as far as 98 real digits in 100.
 
-Real handwriting varies along directions that need not be the axes. A **property** slider follows the
-direction in which real digits' poses differ when one measure differs and the others do not; it
-keeps the capsule's length.
+Every **name** is measured, for this model and this class, on test digits that the turn was not fitted to. The
+slider is moved from end to end, and the decoded pictures are measured. *Mixed* means that no one property
+leads clearly, *local* that together they explain less than a third of the change, and *faint* that little
+changes at all. Click a name to see that slider in every class.
+
+**Style** gives each class's average pose this one's first six numbers, each scaled to that class's range.
 A **morph** is the straight line between two digits' capsules.
 
 The **round trip** gives the edited picture back to the network. If the decoder and the network agree on what
@@ -52,33 +54,8 @@ def view(context: Context) -> Json:
         "v": rounded(context.v, 6),
         "reach": REACH,
         "gridOffsets": rounded(FIGURE_4_OFFSETS, 2),
-        "fitted": FITTED,
         "partner": _partner(context) if morphing else None,
     }
-
-
-def meanings(context: Context) -> Json:
-    """For each class, what its dimensions and its fitted sliders do."""
-    survey = _survey(context)
-    classes = [
-        {
-            "count": count,
-            "typical": rounded(survey.real_poses(capsule).mean(axis=0)),
-            "dimensions": [
-                _describe(survey.dimension(capsule, index), count) | {"usual": rounded(usual, 3)}
-                for index, usual in enumerate(survey.usual_range(capsule))
-            ],
-            "fitted": [_describe(survey.fitted(capsule, name), count) for name in FITTED],
-            "directions": rounded(survey.directions[capsule]),
-        }
-        for capsule, count in enumerate(survey.counts.tolist())
-    ]
-    return {"classes": classes, "units": PROPERTIES, "count": survey.poses.shape[1], "moved": DIGITS_MOVED}
-
-
-def real_poses(context: Context) -> Array:
-    """J×D×N: the real digits' values on each slider."""
-    return _survey(context).poses.transpose(0, 2, 1)
 
 
 def encode_again(context: Context) -> Json:
@@ -98,24 +75,6 @@ def encode_again(context: Context) -> Json:
         "pictures": to_bytes(decode_poses(network, trip.v[reading], reading))
         .reshape(len(reading), -1)
         .tolist(),
-    }
-
-
-def _survey(context: Context) -> PoseSurvey:
-    network, digits = context.model.network, context.model.digits
-    arrays = context.measured(
-        "pose-survey", lambda progress: asdict(survey_poses(network, digits, progress=progress))
-    )
-    return PoseSurvey(**arrays)
-
-
-def _describe(change: Change, count: int) -> Json:
-    return {
-        "kind": change.kind if count else "unknown",
-        "ranked": change.ranked,
-        "effects": dict(zip(PROPERTIES, rounded(change.effects), strict=True)),
-        "explained": rounded(change.explained, 3),
-        "place": change.place,
     }
 
 
@@ -154,12 +113,13 @@ TAB = Tab(
     notes=NOTES,
     view=view,
     selections={
-        "pose_panel": choice("sliders", "grid", "names", "properties", "morph"),
+        # Properties, a view of an earlier release, opens as Sliders.
+        "pose_panel": as_view(choice("sliders", "style", "grid", "morph", "names", "properties")),
+        "axes": as_view(choice("auto", "named", "trained")),
         "capsule": number(None, 0, last_class, whole=True, per_input=True),
         "stretch": flag(per_input=True),
-        "offsets": numbers(
-            number(0, -LARGEST_OFFSET, LARGEST_OFFSET), lambda config: config.digit_dim, per_input=True
-        ),
+        "offsets": OFFSETS,
+        "named_offsets": OFFSETS,
         "properties": numbers(number(0, -1, 1), len(FITTED), per_input=True),
         "morph": number(0, 0, 1, per_input=True),
         "morph_to": example(None, per_input=True),

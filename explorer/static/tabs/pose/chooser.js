@@ -1,6 +1,6 @@
 /** The choice of capsule to decode: a button with a bar for each, or for the longest if they do not all fit. */
 
-import { MOST_LISTED, shortlist } from "../../lib/classes.js";
+import { MOST_LISTED, shortlist, wordsOf } from "../../lib/classes.js";
 import { fill, h, setPressed } from "../../lib/dom.js";
 
 /** @import {Data} from "../../lib/types.js" */
@@ -47,7 +47,10 @@ export function createChooser(choose) {
       buttons.style.setProperty("--across", Math.min(across, listed.length));
       list.hidden = listed.length === input.lengths.length;
       list.value = chosen;
-      hint.textContent = `${model.atOnce === 2 ? "Edit either long capsule" : "Decode any capsule"}. Each bar is its length.`;
+      hint.textContent =
+        model.atOnce === 2
+          ? `This model always names two ${wordsOf(model).thing}s. Edit either capsule.`
+          : "Decode any capsule. Each bar is its length.";
       for (const button of buttons.children) {
         const capsule = Number(button.value);
         setPressed(button, capsule === chosen);

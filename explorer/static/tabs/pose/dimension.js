@@ -1,48 +1,53 @@
-/** One dimension of the pose: its slider and name, the pictures at its two ends, and its row of Figure 4. */
+// @ts-check
+/** One axis of the pose: its slider and name, the pictures at its two ends, and its row of Figure 4. */
 
 import { fill, h, icon, setPressed } from "../../lib/dom.js";
 import { clamp, signed } from "../../lib/format.js";
-import { capsulesOf, withEntry } from "./edit.js";
+import { capsulesOf, STEP, sliderAt } from "./edit.js";
 import { createHill } from "./hill.js";
 import { pictureButton } from "./thumbnails.js";
 import { createTrack } from "./track.js";
 import { account, label } from "./wording.js";
 
-/** @import {Origin} from "./edit.js" */
+/** @import {Edit, Origin} from "./edit.js" */
 /** @import {Survey} from "./survey.js" */
 
-const STEP = 0.005;
+const UNMOVED = STEP / 10;
 
 /**
  * @param {number} index
- * @param {{reach: number, gridOffsets: number[]}} sizes
+ * @param {number[]} gridOffsets  The paper's, for the axes as trained.
  * @param {object} actions
  * @param {(offset: number) => void} actions.move
- * @param {(offset: number) => void} actions.moveAlone
  * @param {() => void} actions.sweep
  * @param {() => void} actions.explain
  */
-export function createDimension(index, { reach, gridOffsets }, actions) {
+export function createDimension(index, gridOffsets, actions) {
   const number = index + 1;
   /** @type {Origin} */
   let origin;
-  let centre = 0;
+  let [centre, low, high] = [0, 0, 0];
   let shownOffset = Number.NaN;
-  /** @type {(typeof cells)[number] | undefined} */
-  let pressedCell;
+  const positionOf = (/** @type {number} */ offset) => (offset - low) / (high - low);
 
-  /**
-   * @param {number} offset
-   * @param {(offset: number) => void} action
-   * @param {boolean} focusable
-   */
-  function picture(offset, action, focusable) {
-    const name = `Offset ${signed(offset)} in dimension ${number}`;
-    return { offset, ...pictureButton(name, () => action(offset), focusable) };
+  /** @param {boolean} focusable */
+  function picture(focusable) {
+    const stop = { offset: 0, ...pictureButton("", () => actions.move(stop.offset), focusable) };
+    return stop;
   }
 
-  const ends = [-reach, reach].map((offset) => picture(offset, actions.move, false));
-  const cells = gridOffsets.map((offset) => picture(offset, actions.moveAlone, true));
+  /**
+   * @param {ReturnType<typeof picture>} stop
+   * @param {number} offset
+   */
+  function aim(stop, offset) {
+    stop.offset = offset;
+    stop.button.title = `Offset ${signed(offset)} in dimension ${number}`;
+    stop.button.setAttribute("aria-label", stop.button.title);
+  }
+
+  const ends = [picture(false), picture(false)];
+  const cells = gridOffsets.map(() => picture(true));
   const track = createTrack({
     step: STEP,
     "aria-label": `Dimension ${number}`,
@@ -51,7 +56,7 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
   });
   const hill = createHill();
   const returned = h("span.returned", { hidden: true });
-  track.element.prepend(hill.element, returned);
+  track.rail.prepend(hill.element, returned);
   const name = h("button.name", { onclick: actions.explain });
   const value = new Text();
   const tool = (/** @type {string} */ verb, /** @type {any} */ picture, /** @type {() => void} */ onclick) =>
@@ -76,50 +81,65 @@ export function createDimension(index, { reach, gridOffsets }, actions) {
     /**
      * @param {Origin} given
      * @param {Survey | null} survey
+     * @param {string} noun
      */
-    start(given, survey) {
+    start(given, survey, noun) {
       origin = given;
-      centre = Number(origin.encoded[index].toFixed(3)); // so that the slider's steps land on it
+      const { frame, isNamed } = origin;
+      centre = Number(origin.values[index].toFixed(3)); // so that the slider's steps land on it
+      [low, high] = origin.reach[index];
       shownOffset = Number.NaN;
-      track.input.min = (centre - reach).toFixed(3);
-      track.input.max = (centre + reach).toFixed(3);
-      hill.show(survey?.realValues(origin.capsule, index) ?? [], centre - reach, centre + reach);
-      const change = survey?.classes[origin.capsule].dimensions[index];
-      const [word, detail] = change ? label(change, survey) : ["", ""];
-      fill(name, h(change?.kind === "single" ? "b" : "span.kind", {}, word), h("span.detail", {}, detail));
-      name.hidden = !change;
-      name.title = change ? account(change, survey) : "";
+      track.input.min = (centre + low).toFixed(3);
+      track.input.max = (centre + high).toFixed(3);
+      aim(ends[0], low);
+      aim(ends[1], high);
+      for (const [column, cell] of cells.entries()) {
+        aim(cell, isNamed ? low + ((high - low) * column) / (cells.length - 1) : gridOffsets[column]);
+      }
+      const real = frame?.real?.subarray(index * frame.count, (index + 1) * frame.count);
+      hill.show(real ?? new Float32Array(), centre + low, centre + high);
+      name.hidden = !frame;
+      track.input.removeAttribute("aria-description");
+      if (!frame || !survey) return;
+      const words = label(frame, index, survey);
+      fill(name, h(`span.${words.standing}`, {}, words.name), h("span.detail", {}, words.detail));
+      name.title = `${name.textContent}. ${account(frame, index, survey, noun)}`;
       track.input.setAttribute("aria-description", name.textContent);
     },
-    /** @param {boolean} asGrid */
-    thumbnails: (asGrid) =>
+    /**
+     * @param {Edit} edit
+     * @param {boolean} asGrid
+     * @returns Each picture is what a click on it would give.
+     */
+    thumbnails: (edit, asGrid) =>
       (asGrid ? cells : ends).map(({ canvas, offset }) => ({
         canvas,
-        capsules: capsulesOf(origin, { offsets: withEntry([], index, offset) }),
+        capsules: capsulesOf(origin, { ...edit, ...sliderAt(origin, edit, index, offset) }),
       })),
     /**
-     * @param {number} offset  Beyond the slider's reach, its thumb waits at the end.
+     * @param {number} offset  Beyond the slider's reach, its thumb stops at the end.
      * @param {boolean} sweeping
      */
     show(offset, sweeping) {
       element.classList.toggle("sweeping", sweeping);
-      if (offset === shownOffset) return;
+      if (Math.abs(offset - shownOffset) < UNMOVED / 10) return;
       shownOffset = offset;
-      const moved = Math.abs(offset) > STEP / 10;
+      const moved = Math.abs(offset) > UNMOVED;
       track.input.value = (centre + offset).toFixed(3);
-      track.fillTo(offset / reach);
+      track.moveTo(positionOf(offset), positionOf(0));
       element.classList.toggle("moved", moved);
-      value.data = signed(origin.encoded[index] + offset);
+      value.data = signed(origin.values[index] + offset);
       reset.disabled = !moved;
-      const cell = cells.find((one) => moved && one.offset === offset);
-      if (pressedCell) setPressed(pressedCell.button, false);
-      if (cell) setPressed(cell.button, true);
-      pressedCell = cell;
+      for (const cell of cells) {
+        const isHere = moved && Math.abs(cell.offset - offset) < UNMOVED;
+        if (isHere) setPressed(cell.button, true);
+        else cell.button.removeAttribute("aria-pressed");
+      }
     },
     /** @param {number | null} offset  What came back from the round trip. */
     markReturned(offset) {
       returned.hidden = offset === null;
-      if (offset !== null) returned.style.setProperty("--at", clamp(offset / reach, -1, 1));
+      if (offset !== null) returned.style.setProperty("--at", clamp(positionOf(offset), 0, 1));
     },
   };
 }

@@ -1,26 +1,37 @@
+// @ts-check
 /** What the user has done to a pose, and the capsules that result. */
 
+import { axesWanted, into, outOf, placeOf } from "./axes.js";
+
 /** @import {Data, Scene} from "../../lib/types.js" */
-/** @import {Survey} from "./survey.js" */
+/** @import {Frame, Survey} from "./survey.js" */
 
 /**
- * @typedef {object} Edit  The three kinds of move add up. Their names are those in the link.
- * @property {number[]} offsets     One for each dimension; missing ones are zero.
- * @property {number[]} properties  One for each fitted slider, from −1 to 1; missing ones are zero.
- * @property {number} morph         From 0 to 1.
+ * @typedef {object} Edit  The four kinds of move add up. Their names are those in the link; missing entries are zero.
+ * @property {number[]} offsets        Along the axes as trained.
+ * @property {number[]} named_offsets  Along the named axes.
+ * @property {number[]} properties     Along `directions`, from −1 to 1. Only a link sets these.
+ * @property {number} morph            From 0 to 1.
  *
- * @typedef {object} Origin  What an edit starts from.
+ * @typedef {object} Origin  What an edit starts from, and the axes that it is shown in.
  * @property {number} classes
  * @property {number} capsule
  * @property {number[]} encoded
- * @property {number[][]} directions  Of the fitted sliders; none until they are measured.
+ * @property {number[][]} directions  None until they are measured.
  * @property {{capsule: number, pose: number[]} | null} partner  The far end of the morph.
+ * @property {number} place
+ * @property {Frame | null} named  The named axes of that place, if there are any.
+ * @property {boolean} isNamed     Whether they are the ones shown.
+ * @property {Frame | null} frame  The axes shown; null until they are measured.
+ * @property {number[]} values     `encoded`, in the axes shown.
+ * @property {number[][]} reach    Each slider's two ends, as offsets from its value.
  */
 
 export const PRESENT = 0.9; // the length that training gives the capsule of a digit that is there
+export const STEP = 0.005;
 
 /** @type {Edit} */
-export const UNEDITED = { offsets: [], properties: [], morph: 0 };
+export const UNEDITED = { offsets: [], named_offsets: [], properties: [], morph: 0 };
 
 /**
  * @param {Data} data
@@ -30,15 +41,24 @@ export const UNEDITED = { offsets: [], properties: [], morph: 0 };
  */
 export function originOf({ input, view }, scene, survey) {
   const capsule = scene.capsule ?? input.prediction;
+  /** @type {number[]} */
   const pose = view.v[capsule];
   const scale = scene.stretch ? PRESENT / (Math.hypot(...pose) || 1) : 1;
-  return {
-    classes: view.v.length,
-    capsule,
-    encoded: pose.map((value) => value * scale),
-    directions: survey?.classes[capsule].directions ?? [],
-    partner: view.partner,
-  };
+  const encoded = pose.map((value) => value * scale);
+  const measured = survey?.classes[capsule];
+  const place = placeOf(measured?.named ?? [], pose);
+  const named = measured?.named[place] ?? null;
+  const isNamed = axesWanted(scene) === "named" && Boolean(named?.isWorthTurning);
+  const frame = isNamed ? named : (measured?.trained ?? null);
+  const values = into(frame, encoded);
+  const reach = values.map((value, index) => {
+    if (!frame?.turn) return [-view.reach, view.reach];
+    // As far as real digits go, and at least to this one.
+    const [low, high] = frame.bounds[index].map((bound) => (bound - value) / STEP);
+    return [STEP * Math.min(-1, Math.floor(low)), STEP * Math.max(1, Math.ceil(high))];
+  });
+  const [classes, directions, { partner }] = [view.v.length, measured?.directions ?? [], view];
+  return { classes, capsule, encoded, directions, partner, place, named, isNamed, frame, values, reach };
 }
 
 /**
@@ -47,7 +67,7 @@ export function originOf({ input, view }, scene, survey) {
  * @param {number} value
  * @returns {number[]} A copy with one entry set, and no zeros at its end, which keeps links short.
  */
-export function withEntry(values, index, value) {
+function withEntry(values, index, value) {
   const changed = Array.from({ length: Math.max(values.length, index + 1) }, (_, at) => values[at] ?? 0);
   changed[index] = Number(value.toFixed(4));
   return changed.slice(0, changed.findLastIndex(Boolean) + 1);
@@ -55,40 +75,91 @@ export function withEntry(values, index, value) {
 
 /**
  * @param {Origin} origin
- * @param {Partial<Edit>} edit
- * @returns {number[]} How far each dimension is from its encoded value, all moves together.
+ * @param {Edit} edit
+ * @returns {number[]} All moves together, in the axes as trained.
  */
-export function totalOffsets({ capsule, encoded, directions, partner }, edit) {
-  const { offsets, properties, morph } = { ...UNEDITED, ...edit };
+function moveOf(
+  { capsule, encoded, directions, partner, named },
+  { offsets, named_offsets, properties, morph },
+) {
   const moved = encoded.map((value, index) =>
     directions.reduce((sum, direction, slider) => sum + (properties[slider] ?? 0) * direction[index], value),
   );
   const rescale = Math.hypot(...encoded) / (Math.hypot(...moved) || 1); // as in `turn_pose`
+  const turned = named ? outOf(named, named_offsets) : [];
   return encoded.map((value, index) => {
     const end = partner?.capsule === capsule ? partner.pose[index] : 0;
     const morphed = partner ? morph * (end - value) : 0;
-    return (offsets[index] ?? 0) + (moved[index] * rescale - value) + morphed;
+    return (offsets[index] ?? 0) + (turned[index] ?? 0) + (moved[index] * rescale - value) + morphed;
   });
 }
 
 /**
  * @param {Origin} origin
- * @param {Partial<Edit>} edit
- * @returns {Float32Array} The decoder's input: every class's capsule, zero but for those in use.
+ * @param {Edit} edit
+ * @returns {number[]} How far each slider is from its encoded value.
+ */
+export function sliderOffsets(origin, edit) {
+  return into(origin.frame, moveOf(origin, edit));
+}
+
+/**
+ * @param {Origin} origin
+ * @param {Edit} edit
+ * @param {number} index
+ * @param {number} offset
+ * @returns {Partial<Edit>} The change that puts one slider there, and leaves all the others where they are.
+ */
+export function sliderAt(origin, edit, index, offset) {
+  const name = origin.isNamed ? "named_offsets" : "offsets";
+  const fromOthers = sliderOffsets(origin, { ...edit, [name]: [] })[index];
+  return { [name]: withEntry(edit[name], index, offset - fromOthers) };
+}
+
+/**
+ * @param {Origin} origin
+ * @param {Edit} edit
+ * @param {number} index
+ * @param {number} swing  From −1, the slider's left end, through its encoded value to 1.
+ * @returns {Edit}
+ */
+export function swung(origin, edit, index, swing) {
+  const offset = Math.abs(swing) * origin.reach[index][swing < 0 ? 0 : 1];
+  return { ...edit, ...sliderAt(origin, edit, index, offset) };
+}
+
+/**
+ * @param {Origin} origin
+ * @param {Edit} edit
+ * @returns {number[]} The edited capsule, in the axes as trained.
+ */
+export function poseOf(origin, edit) {
+  return moveOf(origin, edit).map((offset, index) => origin.encoded[index] + offset);
+}
+
+/**
+ * @param {number} classes
+ * @param {number} capsule
+ * @param {number[]} pose
+ * @returns {Float32Array} The decoder's input: every class's capsule, zero but for this one.
+ */
+export function alone(classes, capsule, pose) {
+  const capsules = new Float32Array(classes * pose.length);
+  capsules.set(pose, capsule * pose.length);
+  return capsules;
+}
+
+/**
+ * @param {Origin} origin
+ * @param {Edit} edit
+ * @returns {Float32Array} The decoder's input, with the capsule that a morph to another class grows.
  */
 export function capsulesOf(origin, edit) {
-  const { classes, capsule, encoded, partner } = origin;
-  const capsules = new Float32Array(classes * encoded.length);
-  const place = (/** @type {number} */ slot, /** @type {number[]} */ pose) =>
-    capsules.set(pose, slot * encoded.length);
-  if (partner)
-    place(
-      partner.capsule,
-      partner.pose.map((value) => value * (edit.morph ?? 0)),
-    );
-  place(
-    capsule,
-    totalOffsets(origin, edit).map((offset, index) => encoded[index] + offset),
-  );
+  const { classes, capsule, partner } = origin;
+  const capsules = alone(classes, capsule, poseOf(origin, edit));
+  if (partner && partner.capsule !== capsule) {
+    const grown = partner.pose.map((value) => value * edit.morph);
+    capsules.set(grown, partner.capsule * grown.length);
+  }
   return capsules;
 }

@@ -3,7 +3,7 @@
 import { range, svg } from "../../lib/dom.js";
 
 const POINTS = 60;
-const SMOOTHING = 0.015; // the standard deviation of each digit's bump, in the capsule's units
+const SMOOTHING = 0.04; // the standard deviation of each digit's bump, as a share of the slider
 const WORTH_AN_ARROW = 0.25; // the share of digits beyond one end
 
 export function createHill() {
@@ -20,7 +20,7 @@ export function createHill() {
     element,
     /**
      * Every hill is drawn equally high, so only its place and breadth mean anything.
-     * @param {Float32Array | number[]} values
+     * @param {Float32Array} values
      * @param {number} low  The slider's ends.
      * @param {number} high
      */
@@ -29,7 +29,7 @@ export function createHill() {
         let total = 0;
         // By index: an iterator here would take a frame's time for each new input.
         for (let index = 0; index < values.length; index++) {
-          const distance = Math.abs(values[index] - at) / SMOOTHING;
+          const distance = Math.abs(values[index] - at) / (SMOOTHING * (high - low));
           if (distance < 4) total += Math.exp(-0.5 * distance * distance);
         }
         return total;

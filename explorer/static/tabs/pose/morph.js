@@ -27,10 +27,13 @@ export function createMorph(host, move) {
     const share = step / STEPS;
     return { share, ...pictureButton(`${percent(share, 0)} of the way`, () => move(share)) };
   });
-  const track = createTrack(
-    { min: 0, max: 1, step: 0.005, "aria-label": "Morph", oninput: () => move(track.input.valueAsNumber) },
-    -1,
-  );
+  const track = createTrack({
+    min: 0,
+    max: 1,
+    step: 0.005,
+    "aria-label": "Morph",
+    oninput: () => move(track.input.valueAsNumber),
+  });
   const index = h("input", {
     type: "number",
     min: 0,
@@ -96,12 +99,13 @@ export function createMorph(host, move) {
           : `Capsule ${own}, below, fades while capsule ${other} grows. The decoder never saw such a blend in training.`,
       );
     },
-    thumbnails: () =>
-      steps.map(({ canvas, share }) => ({ canvas, capsules: capsulesOf(origin, { morph: share }) })),
+    /** @param {Edit} edit */
+    thumbnails: (edit) =>
+      steps.map(({ canvas, share }) => ({ canvas, capsules: capsulesOf(origin, { ...edit, morph: share }) })),
     /** @param {Edit} edit */
     show({ morph }) {
-      track.input.value = morph;
-      track.fillTo(2 * morph - 1);
+      track.input.value = String(morph);
+      track.moveTo(morph);
     },
   };
 }

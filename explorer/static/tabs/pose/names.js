@@ -1,120 +1,90 @@
-/** Every dimension's measured name in every class, and all the numbers behind one of them. */
+// @ts-check
+/** What a slider's name opens: that slider in every class, and all the numbers behind one of them. */
 
 import { fill, h, range, setPressed } from "../../lib/dom.js";
-import { clamp } from "../../lib/format.js";
 import { digitCanvas } from "../../lib/pixels.js";
-import { capsulesOf, withEntry } from "./edit.js";
-import { account, label, shortName } from "./wording.js";
+import { frameOf, into, outOf } from "./axes.js";
+import { alone } from "./edit.js";
+import { classesBeside } from "./style.js";
+import { account, label } from "./wording.js";
 
-/** @import {Model} from "../../lib/types.js" */
-/** @import {Survey} from "./survey.js" */
-/** @typedef {{capsule: number, dimension: number}} Cell */
-
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+/** @import {Data, Scene} from "../../lib/types.js" */
+/** @import {Origin} from "./edit.js" */
+/** @import {Frame, Survey} from "./survey.js" */
+/** @import {Thumbnail} from "./thumbnails.js" */
 
 /**
- * @param {Model} model
- * @param {number} reach
- * @param {(cell: Cell) => void} pick
+ * @param {Frame} frame
+ * @param {number} index
+ * @param {number} reach  Of a slider as trained.
+ * @returns {number[][]} The class's mean pose at the two ends of one slider.
  */
-export function createNames({ classNames, fullNames, config }, reach, pick) {
-  /** @type {Survey | null} */
-  let survey = null;
-  /** @type {Cell} */
-  let chosen;
-  const buttons = range(config.digit_dim).map((dimension) =>
-    classNames.map((_, capsule) => h("button", { onclick: () => pick({ capsule, dimension }) })),
-  );
-  const table = h(
-    "table",
-    {
-      "aria-label": "Names of the dimensions in each class",
-      style: `--classes: ${classNames.length}`,
-      onkeydown: step,
-    },
-    h(
-      "tr",
-      {},
-      h("td.soft", {}, "class"),
-      classNames.map((name, capsule) => h("th", { scope: "col", title: fullNames[capsule] }, name)),
-    ),
-    buttons.map((row, dimension) =>
-      h(
-        "tr",
-        {},
-        h("th", { scope: "row" }, dimension + 1),
-        row.map((button) => h("td", {}, button)),
-      ),
-    ),
-  );
-  const pictures = ["lower end", "middle", "upper end"].map((where) =>
-    digitCanvas(`Typical digit at the ${where}`),
-  );
-  const words = h("p", { role: "status", "aria-label": "Measured effects" });
-  const scrolls = h("div.scrolls", {}, table);
-  const element = h("div.names", {}, scrolls, h("div.detail", {}, pictures, words));
+function endsOf(frame, index, reach) {
+  const mean = into(frame, frame.centre);
+  const ends = frame.turn ? frame.bounds[index] : [mean[index] - reach, mean[index] + reach];
+  return ends.map((end) => outOf(frame, mean.with(index, end)));
+}
 
-  /** @param {KeyboardEvent} event */
-  function step(event) {
-    if (!Object.hasOwn(ARROWS, event.key)) return;
-    event.preventDefault();
-    const [across, down] = ARROWS[event.key];
-    const capsule = clamp(chosen.capsule + across, 0, classNames.length - 1);
-    const dimension = clamp(chosen.dimension + down, 0, buttons.length - 1);
-    pick({ capsule, dimension });
-    buttons[dimension][capsule].focus();
-  }
+/**
+ * @param {number} dimensions
+ * @param {(changes: Scene) => void} pick
+ */
+export function createNames(dimensions, pick) {
+  /** @type {Thumbnail[]} */
+  let thumbnails = [];
+  const numbers = range(dimensions).map((index) => {
+    const onclick = () => pick({ named_dimension: index + 1 });
+    return h("button", { "aria-label": `Compare dimension ${index + 1}`, onclick }, index + 1);
+  });
+  const cards = h("div.cards", { role: "group", "aria-label": "This dimension in each class" });
+  const words = h("p", { role: "status", "aria-label": "Measured effects" });
+  const element = h("div.names", {}, h("div.segments.numbers", {}, numbers), cards, words);
 
   return {
     element,
     /**
-     * @param {Survey | null} given
-     * @param {number} capsule
-     * @param {number | null} dimension  By default the first that has a property's name.
+     * @param {Origin} origin
+     * @param {Data} data
+     * @param {Scene} scene
+     * @param {Survey | null} survey
      */
-    start(given, capsule, dimension) {
-      survey = given;
-      element.classList.toggle("unmeasured", !survey);
+    start(origin, data, scene, survey) {
+      element.hidden = !survey;
+      thumbnails = [];
       if (!survey) return;
-      const changes = survey.classes[capsule].dimensions;
-      chosen = {
-        capsule,
-        dimension:
-          dimension ??
-          Math.max(
-            0,
-            changes.findIndex(({ kind }) => kind === "single"),
-          ),
-      };
-      const change = changes[chosen.dimension];
-      for (const [row, cells] of buttons.entries()) {
-        for (const [column, button] of cells.entries()) {
-          const other = survey.classes[column].dimensions[row];
-          const isChosen = row === chosen.dimension && column === capsule;
-          button.textContent = shortName(other);
-          button.classList.toggle("single", other.kind === "single");
-          button.classList.toggle("alike", other.kind !== "mixed" && shortName(other) === shortName(change));
-          button.tabIndex = isChosen ? 0 : -1;
-          setPressed(button, isChosen);
-        }
-      }
-      const [cell, frame] = [buttons[0][capsule], scrolls].map((part) => part.getBoundingClientRect());
-      if (cell.left < frame.left + cell.width / 2 || cell.right > frame.right)
-        scrolls.scrollLeft += cell.left - frame.left - frame.width / 2;
-      const name = label(change, survey).join("");
-      const title = `Dimension ${chosen.dimension + 1} of class ${classNames[capsule]}: ${name}. `;
-      fill(words, h("b", {}, title), account(change, survey));
+      const { classNames, noun } = data.model;
+      const chosen = scene.named_class ?? origin.capsule;
+      const own = frameOf(survey, chosen, origin);
+      const firstNamed = own.dimensions.findIndex(({ kind }) => kind === "single");
+      const index = scene.named_dimension ? scene.named_dimension - 1 : Math.max(0, firstNamed);
+      for (const [at, button] of numbers.entries()) setPressed(button, at === index);
+
+      const hadFocus = cards.contains(document.activeElement);
+      const buttons = classesBeside(data, chosen).map((capsule) => {
+        const frame = frameOf(survey, capsule, origin);
+        const ends = endsOf(frame, index, data.view.reach).map((pose) => ({
+          canvas: digitCanvas(""),
+          capsules: alone(origin.classes, capsule, pose),
+        }));
+        thumbnails.push(...ends);
+        const { name, detail, standing } = label(frame, index, survey);
+        const onclick = () => pick({ named_class: capsule, named_dimension: index + 1 });
+        return h(
+          "button.name",
+          { "aria-pressed": String(capsule === chosen), onclick },
+          h("span.class", {}, `Class ${classNames[capsule]}`),
+          ends.map(({ canvas }) => canvas),
+          h(`span.${standing}`, {}, name),
+          h("span.detail", {}, detail.replace(/^:? /, "")),
+        );
+      });
+      fill(cards, buttons);
+      if (hadFocus) cards.querySelector("[aria-pressed=true]").focus({ preventScroll: true });
+      const title = h("b", {}, `Dimension ${index + 1} of class ${classNames[chosen]}. `);
+      fill(words, title, account(own, index, survey, noun));
     },
-    focus: () => buttons[chosen.dimension][chosen.capsule].focus({ preventScroll: true }),
-    thumbnails() {
-      if (!survey) return [];
-      const { capsule, dimension } = chosen;
-      const encoded = survey.classes[capsule].typical;
-      const typical = { classes: classNames.length, capsule, encoded, directions: [], partner: null };
-      return pictures.map((canvas, place) => ({
-        canvas,
-        capsules: capsulesOf(typical, { offsets: withEntry([], dimension, (place - 1) * reach) }),
-      }));
-    },
+    /** @param {number} index */
+    focus: (index) => numbers[index].focus({ preventScroll: true }),
+    thumbnails: () => thumbnails,
   };
 }

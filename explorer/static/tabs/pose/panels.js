@@ -1,102 +1,141 @@
-/** The choice of what stands beside the decoded digit, and the sentences that go with each. */
+// @ts-check
+/** The choice of view and of axes, and the sentences that go with each. */
 
 import { wordsOf } from "../../lib/classes.js";
 import { fill, h, setPressed } from "../../lib/dom.js";
 import { percent, signed } from "../../lib/format.js";
+import { axesWanted, NAMED } from "./axes.js";
 
-/** @import {Data} from "../../lib/types.js" */
+/** @import {Data, Scene} from "../../lib/types.js" */
+/** @import {Origin} from "./edit.js" */
 /** @import {Survey} from "./survey.js" */
 
-/** @type {Record<string, {title: string, lead: (data: Data) => string}>} */
-const PANELS = {
-  sliders: {
-    title: "Sliders",
-    lead: ({ model }) =>
-      `These ${model.config.digit_dim} numbers are all that the decoder knows. Drag one, and see what it means.`,
-  },
-  grid: {
-    title: "Figure 4 grid",
-    lead: ({ view: { gridOffsets } }) =>
-      `Each row moves one dimension alone, from ${signed(gridOffsets[0])} to ${signed(gridOffsets.at(-1))}. Click a picture.`,
-  },
-  names: {
-    title: "Names",
-    lead: ({ model }) =>
-      `Read along a row: does one dimension mean the same for every ${wordsOf(model).kind}?`,
-  },
-  properties: {
-    title: "Properties",
-    lead: ({ model }) =>
-      `One property is a direction: drag it, and all ${model.config.digit_dim} numbers move together.`,
-  },
-  morph: {
-    title: "Morph",
-    lead: ({ model }) =>
-      `Drag from one ${model.noun} to another, along the straight line between their capsules.`,
-  },
-};
+const TITLES = { sliders: "Sliders", style: "Style", grid: "Figure 4 grid", morph: "Morph" };
+const AXES = { named: "Named", trained: "As trained" };
 
 /**
- * @param {string} panel
- * @param {Data} data
- * @param {Survey} survey
- * @param {number} capsule
- * @returns {string}
+ * @param {Scene} scene
+ * @returns {string} A link to Properties, a view of an earlier release, opens Sliders.
  */
-function describeSurvey(panel, { model }, survey, capsule) {
-  const [name, { count }] = [model.classNames[capsule], survey.classes[capsule]];
-  if (panel === "names") {
-    const isEnough = survey.classes.every((one) => one.count >= survey.moved);
-    const moved = isEnough ? survey.moved : `up to ${Math.min(survey.moved, survey.count)}`;
-    return `Each is measured on ${moved} real ${model.noun}s of its class. Click one to find the others of that name.`;
-  }
-  if (count === 0) return `The test set has no ${name}, so nothing is measured for this capsule.`;
-  const method = (/** @type {string} */ on) =>
-    panel === "morph" ? "" : `Effects are measured ${on}from end to end of a slider. `;
-  if (model.noun !== "digit")
-    return `${method("")}Grey hills: ${count} real picture${count === 1 ? "" : "s"} of ${name}.`;
-  return `${method(`on real ${name}s, `)}The grey hills are where ${count} real ${name}s lie.`;
+export function panelOf({ pose_panel }) {
+  return pose_panel === "properties" ? "sliders" : pose_panel;
 }
 
-/** @param {(panel: string) => void} open */
-export function createPanels(open) {
+/**
+ * @param {Scene} scene
+ * @param {Data} data
+ * @param {Origin} origin
+ * @returns {string}
+ */
+function leadOf(scene, { model, view }, { isNamed, named }) {
+  const { thing, kind } = wordsOf(model);
+  const a = thing === "object" ? "an" : "a";
+  const size = "thickness, slant and size";
+  switch (panelOf(scene)) {
+    case "style":
+      return isNamed
+        ? `Named axes agree across classes, so each can take on this ${thing}’s ${size}. Draw your own, or drag a slider.`
+        : `The first six numbers, as trained, are copied to every ${kind}. Do they carry the ${size}?`;
+    case "grid":
+      return isNamed
+        ? `The paper’s Figure 4 in named axes: each row moves one alone, as far as real ${thing}s go. Click a picture.`
+        : `The paper’s Figure 4: each row moves one dimension alone, from ${signed(view.gridOffsets[0])} to ${signed(view.gridOffsets.at(-1))}. Click a picture.`;
+    case "names":
+      return `One slider at its two ends, in each class: does it mean the same for every ${kind}?`;
+    case "morph":
+      return `Drag from one ${model.noun} to another, along the straight line between their capsules.`;
+    default:
+      if (!isNamed && named?.isWorthTurning)
+        return "The same capsule in the axes that training left, and the same picture: the meaning is in the capsule, not in its coordinates.";
+      return `A capsule is a vector: its length says whether ${a} ${thing} is there, and its direction ${thing === "digit" ? "how it was written" : "how it looks"}. Drag a slider.`;
+  }
+}
+
+/**
+ * @param {Data} data
+ * @param {Survey} survey
+ * @param {Origin} origin
+ * @returns {string} Empty where there are named axes to show.
+ */
+function whyUnnamed({ model }, survey, { capsule, named }) {
+  const name = model.classNames[capsule];
+  if (named?.isWorthTurning) return "";
+  if (survey.classes[capsule].trained.count === 0)
+    return `The test set has no ${name}, so nothing is measured for this capsule.`;
+  if (!named) return `Named axes need ${survey.fewestDimensions} dimensions, so these are as trained.`;
+  return `No directions for thickness, slant, size or position were found in capsule ${name}, so its axes are as trained.`;
+}
+
+/**
+ * @param {Data} data
+ * @param {Survey} survey
+ * @param {Origin} origin
+ * @returns {string} How many of the model's sliders earn a name, and what the hills are.
+ */
+function tally({ model }, { classes }, { capsule, frame, isNamed }) {
+  const earned = isNamed
+    ? classes.flatMap(({ named }) => named.flatMap(({ fits }) => fits ?? []))
+    : classes.flatMap(({ trained }) => trained.dimensions.map(({ kind }) => kind === "single"));
+  const share = `${earned.filter(Boolean).length} of ${earned.length}`;
+  const places = classes[capsule].named.length;
+  const each = `${isNamed ? NAMED : model.config.digit_dim} a class${isNamed && places > 1 ? `, ${places} places` : ""}`;
+  const [name, count] = [model.classNames[capsule], frame?.count];
+  const hills = model.noun === "digit" ? `real ${name}s` : `real picture${count === 1 ? "" : "s"}`;
+  return `On unseen ${model.noun}s, ${share} sliders (${each}) earn ${isNamed ? "their" : "a"} name. Grey hills: ${count} ${hills}.`;
+}
+
+/**
+ * @param {(panel: string) => void} open
+ * @param {(axes: string) => void} turn
+ */
+export function createPanels(open, turn) {
+  /**
+   * @param {Record<string, string>} titles
+   * @param {(value: string) => void} choose
+   * @returns {HTMLButtonElement[]}
+   */
+  const buttonsOf = (titles, choose) =>
+    Object.entries(titles).map(([value, title]) =>
+      h("button", { value, onclick: () => choose(value) }, title),
+    );
+  const [views, axes] = [buttonsOf(TITLES, open), buttonsOf(AXES, turn)];
   const lead = h("p.lead");
-  const buttons = Object.entries(PANELS).map(([panel, { title }]) => ({
-    panel,
-    button: h("button", { onclick: () => open(panel) }, title),
-  }));
-  const choices = h(
-    "div.segments",
-    { role: "group", "aria-label": "Pose view" },
-    buttons.map(({ button }) => button),
-  );
   const legend = h("p.legend.soft");
+  const toolbar = h(
+    "div.toolbar",
+    {},
+    h("div.segments", { role: "group", "aria-label": "Pose view" }, views),
+    h("div.group", { role: "group", "aria-label": "Axes" }, "Axes", h("div.switch", {}, axes)),
+  );
 
   /** @param {number | null} share  Null if the measurement failed. */
   function showProgress(share) {
-    if (share === null) return fill(legend, "The dimensions could not be measured.");
+    if (share === null) return fill(legend, "The sliders could not be measured, so the axes are as trained.");
     const bar = h("progress", { "aria-label": "Measuring the dimensions", value: share });
-    fill(legend, `Measuring what each dimension does in this model: ${percent(share, 0)}`, bar);
+    fill(legend, `Finding this model’s named axes: ${percent(share, 0)}`, bar);
   }
 
   return {
-    header: h("div.header", {}, lead, choices),
+    lead,
+    toolbar,
     legend,
     showProgress,
     /**
-     * @param {string} shown
+     * @param {Scene} scene
      * @param {Data} data
      * @param {Survey | null} survey
-     * @param {number} capsule
+     * @param {Origin} origin
      */
-    show(shown, data, survey, capsule) {
-      lead.textContent = PANELS[shown].lead(data);
-      for (const { panel, button } of buttons) setPressed(button, panel === shown);
-      if (!survey) {
-        if (!legend.querySelector("progress")) showProgress(0);
-        return;
-      }
-      legend.textContent = describeSurvey(shown, data, survey, capsule);
+    show(scene, data, survey, origin) {
+      lead.textContent = leadOf(scene, data, origin);
+      for (const button of views) setPressed(button, button.value === panelOf(scene));
+      for (const button of axes) setPressed(button, (button.value === "named") === origin.isNamed);
+      const obstacle = survey ? whyUnnamed(data, survey, origin) : "";
+      const isDenied = Boolean(obstacle) && (axesWanted(scene) === "named" || origin.frame?.count === 0);
+      Object.assign(axes[0], { disabled: !origin.named?.isWorthTurning, title: obstacle });
+      legend.classList.toggle("warn", isDenied);
+      if (survey) legend.textContent = isDenied ? obstacle : tally(data, survey, origin);
+      else if (!legend.querySelector("progress")) showProgress(0);
     },
   };
 }

@@ -13,11 +13,11 @@ const SHORT = 0.5;
 const DIMMED = 0.5; // the brightness of a pair's other digit
 
 /**
- * @param {(capsule: number, stretch: boolean) => void} choose
+ * @param {{choose: (capsule: number) => void, rescale: (stretch: boolean) => void}} actions
  * @param {{element: HTMLElement, sentence: HTMLElement}} roundTrip
  * @param {HTMLElement[]} buttons
  */
-export function createResult(choose, roundTrip, buttons) {
+export function createResult({ choose, rescale }, roundTrip, buttons) {
   /** @type {Data} */
   let data;
   /** @type {Origin} */
@@ -29,9 +29,9 @@ export function createResult(choose, roundTrip, buttons) {
   const caption = h("figcaption");
   const length = h("strong", { "aria-label": "Capsule length", role: "status", "aria-live": "off" });
   const warning = h("p.warn", { role: "status" });
-  const stretch = h("input", { type: "checkbox", onchange: () => choose(origin.capsule, stretch.checked) });
+  const stretch = h("input", { type: "checkbox", onchange: () => rescale(stretch.checked) });
   const stretchLabel = h("label.group", {}, stretch, `Rescale this short capsule to length ${PRESENT}`);
-  const chooser = createChooser((capsule) => choose(capsule, stretch.checked && isShort(capsule)));
+  const chooser = createChooser(choose);
   const element = h(
     "div.result",
     {},
@@ -59,6 +59,7 @@ export function createResult(choose, roundTrip, buttons) {
 
   return {
     element,
+    isShort,
     /**
      * @param {Origin} given
      * @param {Data} shown

@@ -3,8 +3,8 @@
 import { isWordy, named } from "../../lib/classes.js";
 import { h } from "../../lib/dom.js";
 import { percent } from "../../lib/format.js";
-import { latestOnly } from "../../lib/latest.js";
 import { digitCanvas, paintLayers } from "../../lib/pixels.js";
+import { keepAsking } from "../../lib/progress.js";
 import { capsulesOf, UNEDITED } from "./edit.js";
 import { released } from "./track.js";
 
@@ -22,7 +22,7 @@ export function createRoundTrip(host, mark) {
   /** @type {Trip | null} */
   let wanted = null;
   /** @type {Trip | null} A drag queues a second run, which must not repeat the question. */
-  let asked = null;
+  let answered = null;
   const survived = h("strong", { role: "status", "aria-label": "Share of the edit that survived" });
   const picture = digitCanvas("Digit after the round trip");
   const caption = h("figcaption");
@@ -34,17 +34,17 @@ export function createRoundTrip(host, mark) {
     h("figure", {}, picture, caption),
   );
 
-  const ask = latestOnly(async () => {
+  const update = keepAsking(host, async (ask) => {
     await released();
     const trip = wanted;
-    if (!trip || trip === asked) return;
-    asked = trip;
+    if (!trip || trip === answered) return;
     const { data, origin, edit } = trip;
     const [before, after] = [UNEDITED, edit].map((one) =>
       Array.from(capsulesOf(origin, one), (value) => Number(value.toFixed(4))),
     );
-    const answer = await host.ask(data, "pose/round-trip", { before, after, capsule: origin.capsule });
+    const answer = await ask(data, "pose/round-trip", { before, after, capsule: origin.capsule });
     if (trip !== wanted) return;
+    answered = trip;
     const isEdited = answer.survived !== null;
     survived.textContent = isEdited ? share(answer.survived) : "–";
     sentence.textContent = isEdited
@@ -56,7 +56,7 @@ export function createRoundTrip(host, mark) {
     caption.title = `Read again as ${named(data.model.fullNames, answer.reading)}`;
     mark(isEdited ? answer.found[origin.capsule] : null);
     setStale(false);
-  }, host.notify);
+  });
 
   /** @param {boolean} stale */
   function setStale(stale) {
@@ -80,7 +80,8 @@ export function createRoundTrip(host, mark) {
       forget();
       wanted = trip;
       element.hidden = sentence.hidden = !trip;
-      if (trip) ask();
+      if (trip) update();
+      else update.stop();
     },
   };
 }

@@ -1,10 +1,12 @@
+// @ts-check
 /** Small decoded pictures, painted a few at a time so that a drag stays smooth while they fill in. */
 
 import { h } from "../../lib/dom.js";
-import { digitCanvas, paintDigit } from "../../lib/pixels.js";
+import { digitCanvas, paintDigit, paintPair } from "../../lib/pixels.js";
 
 /** @import {Decoder} from "../../lib/decoder.js" */
 /** @typedef {{canvas: HTMLCanvasElement, capsules: Float32Array}} Thumbnail */
+/** @typedef {(thumbnail: Thumbnail) => void} Brush */
 
 const FRAME_BUDGET_MS = 8;
 
@@ -21,21 +23,32 @@ export function pictureButton(name, onclick, focusable = false) {
 }
 
 /**
+ * @param {Decoder} decoder
+ * @param {number} ink  Which digit of a pair it is, whose colour it keeps; −1 for grey.
+ * @returns {Brush}
+ */
+export function brushOf(decoder, ink) {
+  return ({ canvas, capsules }) => {
+    const picture = decoder.decodeCapsules(capsules);
+    if (ink < 0) return void paintDigit(canvas, picture, 1);
+    const blank = new Float32Array(picture.length);
+    paintPair(canvas, ink ? blank : picture, ink ? picture : blank, 1);
+  };
+}
+
+/**
  * @param {HTMLElement} region  Is marked busy until all are painted.
- * @returns {(decoder: Decoder, thumbnails: Thumbnail[]) => void} Drops any that are still waiting.
+ * @returns {(brush: Brush, thumbnails: Thumbnail[]) => void} Drops any that are still waiting.
  */
 export function createPainter(region) {
   let frame = 0;
-  return (decoder, thumbnails) => {
-    const waiting = [...thumbnails];
+  return (brush, thumbnails) => {
+    let done = 0;
     const paintSome = () => {
       const deadline = performance.now() + FRAME_BUDGET_MS;
-      while (waiting.length > 0 && performance.now() < deadline) {
-        const { canvas, capsules } = waiting.shift();
-        paintDigit(canvas, decoder.decodeCapsules(capsules), 1);
-      }
-      region.setAttribute("aria-busy", String(waiting.length > 0));
-      if (waiting.length > 0) frame = requestAnimationFrame(paintSome);
+      while (done < thumbnails.length && performance.now() < deadline) brush(thumbnails[done++]);
+      region.setAttribute("aria-busy", String(done < thumbnails.length));
+      if (done < thumbnails.length) frame = requestAnimationFrame(paintSome);
     };
     cancelAnimationFrame(frame);
     region.setAttribute("aria-busy", "true");

@@ -1,3 +1,4 @@
+// @ts-check
 /** The look that all of this tab's sliders share, and knowing when one is held. */
 
 import { h } from "../../lib/dom.js";
@@ -26,18 +27,31 @@ function hold() {
 }
 
 /**
- * A slider whose track fills from its resting place to its thumb.
+ * A slider whose track fills from its resting place to its thumb. The input is unseen and the thumb is drawn,
+ * so that a style sheet can let it glide.
  * @param {Record<string, any>} attributes  Of the input.
- * @param {number} [rest]  From −1, the left end, to 1.
- * @returns {{element: HTMLElement, input: HTMLInputElement, fillTo: (position: number) => void}}
  */
-export function createTrack(attributes, rest = 0) {
+export function createTrack(attributes) {
+  /** @type {HTMLInputElement} */
   const input = h("input", { type: "range", onpointerdown: hold, ...attributes });
-  const bar = h("span.fill");
-  const element = h("div.track", { style: `--rest: ${rest}` }, bar, input);
-  // A transform, because changing a custom property restyles the whole slider, and all may move at once.
-  const fillTo = (/** @type {number} */ position) => {
-    bar.style.transform = `scaleX(${clamp(position, -1, 1) - rest})`;
+  const [bar, mark, thumb] = ["fill", "rest", "thumb"].map((part) => h(`span.${part}`));
+  /** @type {HTMLElement} */
+  const rail = h("div.rail", {}, bar, mark, thumb);
+  return {
+    /** @type {HTMLElement} */
+    element: h("div.track", {}, input, rail),
+    input,
+    rail,
+    /**
+     * By transforms, which need no layout, because all the sliders may move at once.
+     * @param {number} position  From 0, the left end, to 1.
+     * @param {number} [rest]
+     */
+    moveTo(position, rest = 0) {
+      const at = clamp(position, 0, 1);
+      mark.style.transform = `translateX(${100 * rest}%)`;
+      thumb.style.transform = `translateX(${100 * at}%)`;
+      bar.style.transform = `translateX(${100 * rest}%) scaleX(${at - rest})`;
+    },
   };
-  return { element, input, fillTo };
 }

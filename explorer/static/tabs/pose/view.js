@@ -1,24 +1,30 @@
+// @ts-check
 /** Pose: one digit capsule's numbers as sliders, and the decoder's answer. */
 
-import { styleFor } from "../../lib/classes.js";
+import { styleFor, wordsOf } from "../../lib/classes.js";
 import { decoderFor } from "../../lib/decoder.js";
 import { fill, h, icon, range, setPressed } from "../../lib/dom.js";
+import { axesWanted, into, NAMED } from "./axes.js";
 import { createDimension } from "./dimension.js";
-import { originOf, totalOffsets, UNEDITED, withEntry } from "./edit.js";
+import { originOf, sliderAt, sliderOffsets, swung, UNEDITED } from "./edit.js";
 import { createMorph } from "./morph.js";
 import { createNames } from "./names.js";
-import { createPanels } from "./panels.js";
-import { createProperties } from "./properties.js";
+import { createPanels, panelOf } from "./panels.js";
 import { createResult } from "./result.js";
 import { createRoundTrip } from "./round-trip.js";
+import { createStyle } from "./style.js";
 import { createSurveyor } from "./survey.js";
 import { createSweep, swingAt } from "./sweep.js";
-import { createPainter } from "./thumbnails.js";
+import { brushOf, createPainter } from "./thumbnails.js";
+import { released } from "./track.js";
 
 /** @import {Decoder} from "../../lib/decoder.js" */
 /** @import {Data, Host, Scene, View} from "../../lib/types.js" */
 /** @import {Edit, Origin} from "./edit.js" */
 /** @import {Swing} from "./sweep.js" */
+/** @import {Brush} from "./thumbnails.js" */
+
+const OF_A_CAPSULE = [...Object.keys(UNEDITED), "stretch", "morph_to"];
 
 /**
  * @param {HTMLElement} element
@@ -30,23 +36,30 @@ export function mount(element, host) {
   let data;
   /** @type {Decoder} */
   let decoder;
+  /** @type {Brush} */
+  let brush;
   /** @type {Scene & Edit} The server's, with all that the user has changed since. */
   let scene;
   /** @type {Origin} */
   let origin;
+  /** @type {Map<number, Scene>} The edits to this input's other capsules. */
+  const putAside = new Map();
   /** @type {ReturnType<typeof createDimension>[]} */
   let dimensions = [];
-  /** @type {ReturnType<typeof createProperties>} */
-  let properties;
   /** @type {ReturnType<typeof createMorph>} */
   let morph;
   /** @type {ReturnType<typeof createNames>} */
   let names;
 
-  const panels = createPanels((pose_panel) => open({ pose_panel }));
+  const style = createStyle();
+  const panels = createPanels(
+    (pose_panel) => open({ pose_panel }),
+    (axes) => open({ axes: axes === axesWanted({ ...scene, axes: "auto" }) ? "auto" : axes }),
+  );
   const surveyor = createSurveyor(host, { onProgress: panels.showProgress, onReady: start });
   const roundTrip = createRoundTrip(host, (found) => {
-    for (const [index, dimension] of dimensions.entries()) dimension.markReturned(found?.[index] ?? null);
+    const offsets = found && into(origin.frame, found);
+    for (const [index, dimension] of dimensions.entries()) dimension.markReturned(offsets?.[index] ?? null);
   });
   const sweep = createSweep((playing) => {
     showPlaying(playing);
@@ -61,19 +74,15 @@ export function mount(element, host) {
     { "data-needs-server": true, onclick: () => edit({ round_trip: !scene.round_trip }) },
     "Round trip",
   );
-  const result = createResult(
-    (capsule, stretch) => {
-      remember({ capsule, stretch, named_class: null, ...UNEDITED });
-      start();
-      // Each digit of a pair morphs into one of its own class.
-      if (data.view.partner && data.model.atOnce === 2) host.change({ morph_to: null });
-    },
-    roundTrip,
-    [sweepButton, h("button", { onclick: () => edit(UNEDITED) }, icon("reset"), "Reset all"), tripButton],
-  );
+  const result = createResult({ choose, rescale: (stretch) => open({ stretch }) }, roundTrip, [
+    sweepButton,
+    h("button", { onclick: () => edit(UNEDITED) }, icon("reset"), "Reset all"),
+    tripButton,
+  ]);
+  const divider = h("p.divider.soft");
   const controls = h("div.controls");
   const paint = createPainter(controls);
-  fill(element, panels.header, h("div.columns", {}, result.element, controls));
+  fill(element, panels.lead, h("div.columns", {}, result.element, controls));
   showPlaying(false);
 
   /** @param {boolean} playing */
@@ -83,8 +92,12 @@ export function mount(element, host) {
 
   /** @param {Scene} changes */
   function remember(changes) {
-    scene = { ...scene, ...changes };
-    host.remember(changes);
+    // Where the link leaves the axes open, an edit must not change them under the user's hand.
+    const axes = axesWanted(scene);
+    const wouldTurn = "offsets" in changes && axesWanted({ ...scene, ...changes }) !== axes;
+    const all = wouldTurn ? { ...changes, axes } : changes;
+    scene = { ...scene, ...all };
+    host.remember(all);
   }
 
   /**
@@ -93,10 +106,10 @@ export function mount(element, host) {
    */
   function draw(shown, sweeping = null) {
     result.show(decoder, shown);
-    for (const [index, offset] of totalOffsets(origin, shown).entries()) {
+    for (const [index, offset] of sliderOffsets(origin, shown).entries()) {
       dimensions[index].show(offset, index === sweeping);
     }
-    if (scene.pose_panel === "properties") properties.show(shown);
+    if (scene.pose_panel === "style") for (const tile of style.thumbnails(shown)) brush(tile);
     if (scene.pose_panel === "morph") morph.show(shown);
   }
 
@@ -105,22 +118,42 @@ export function mount(element, host) {
     draw(scene);
     setPressed(tripButton, scene.round_trip);
     roundTrip.follow(scene.round_trip ? { data, origin, edit: scene } : null);
+    paintSmallPictures();
+  }
+
+  async function paintSmallPictures() {
+    const settled = scene;
+    await released();
+    if (scene !== settled) return;
+    const panel = panelOf(scene);
+    if (panel === "names") return paint(brushOf(decoder, -1), names.thumbnails());
+    if (panel === "morph") return paint(brush, morph.thumbnails(scene));
+    paint(
+      brush,
+      dimensions.flatMap((one) => one.thumbnails(scene, panel === "grid")),
+    );
   }
 
   /** @param {Scene} changes */
   function edit(changes) {
+    controls.classList.remove("turning");
     remember(changes);
     if (sweep.isPlaying()) sweep.stop();
     else settle();
   }
 
-  /**
-   * @param {number} index
-   * @param {number} offset
-   * @returns {number[]} The offsets that put one slider there, whatever else has moved it.
-   */
-  function offsetsFor(index, offset) {
-    return withEntry(scene.offsets, index, offset - totalOffsets(origin, { ...scene, offsets: [] })[index]);
+  /** @param {number} capsule */
+  function choose(capsule) {
+    if (capsule === origin.capsule) return;
+    putAside.set(origin.capsule, Object.fromEntries(OF_A_CAPSULE.map((name) => [name, scene[name]])));
+    const isPair = data.model.atOnce === 2; // each digit of which morphs into one of its own class
+    const stretch = scene.stretch && result.isShort(capsule);
+    const fresh = { ...UNEDITED, stretch, morph_to: isPair ? null : scene.morph_to };
+    const before = scene.morph_to;
+    remember({ capsule, named_class: null, ...(putAside.get(capsule) ?? fresh) });
+    start();
+    const isMorphing = scene.pose_panel === "morph" || scene.morph > 0;
+    if (isMorphing && (isPair || !data.view.partner || scene.morph_to !== before)) host.change({});
   }
 
   /**
@@ -128,21 +161,21 @@ export function mount(element, host) {
    * @returns {Swing}
    */
   function swingOfDimension(index) {
-    return (phase) => draw({ ...scene, offsets: offsetsFor(index, data.view.reach * swingAt(phase)) }, index);
+    return (phase) => {
+      controls.classList.remove("turning");
+      draw(swung(origin, scene, index, swingAt(phase)), index);
+    };
   }
 
   /** @returns {Swing[]} */
   function swingsOfPanel() {
     if (scene.pose_panel === "morph")
       return [(phase) => draw({ ...scene, morph: (1 + swingAt(phase - 0.25)) / 2 })];
-    if (scene.pose_panel !== "properties") return range(dimensions.length).map(swingOfDimension);
-    return range(data.view.fitted.length).map(
-      (slider) => (phase) =>
-        draw({ ...scene, properties: withEntry(scene.properties, slider, swingAt(phase)) }),
-    );
+    const count = scene.pose_panel === "style" ? Math.min(NAMED, dimensions.length) : dimensions.length;
+    return range(count).map(swingOfDimension);
   }
 
-  /** @param {Scene} changes  To the panel, or to the name that is explained. */
+  /** @param {Scene} changes  To what is shown, with the edit left as it is. */
   function open(changes) {
     sweep.stop();
     remember(changes);
@@ -152,57 +185,55 @@ export function mount(element, host) {
 
   /** Lay out all that does not depend on the edit. */
   function start() {
-    const panel = scene.pose_panel;
-    const survey = surveyor.of(data);
+    const [panel, survey, before] = [panelOf(scene), surveyor.of(data), origin];
+    const { model, input } = data;
     origin = originOf(data, scene, survey);
-    const { capsule } = origin;
+    if (before && before.isNamed !== origin.isNamed) controls.classList.add("turning");
+    const ink = model.atOnce === 2 ? input.reading.indexOf(origin.capsule) : -1;
+    brush = brushOf(decoder, ink);
+    element.dataset.ink = String(ink);
     controls.dataset.panel = panel;
-    panels.show(panel, data, survey, capsule);
+    controls.dataset.axes = origin.isNamed ? "named" : "trained";
+    divider.textContent = `Other ways in which real ${wordsOf(model).thing}s vary, largest first; then the length`;
+    panels.show(scene, data, survey, origin);
     result.start(origin, data, scene.stretch, decoder);
-    for (const dimension of dimensions) dimension.start(origin, survey);
-    if (panel === "properties") properties.start(origin, survey);
+    for (const dimension of dimensions) dimension.start(origin, survey, model.noun);
+    if (panel === "style") style.start(origin, data, survey);
     if (panel === "morph") morph.start(origin, data);
-    if (panel === "names") {
-      names.start(survey, scene.named_class ?? capsule, scene.named_dimension && scene.named_dimension - 1);
-    }
-    const own = { properties, morph, names }[panel];
-    paint(decoder, own?.thumbnails() ?? dimensions.flatMap((one) => one.thumbnails(panel === "grid")));
-    if (!sweep.isPlaying()) settle();
+    if (panel === "names") names.start(origin, data, scene, survey);
+    if (sweep.isPlaying()) paintSmallPictures();
+    else settle();
   }
 
   function buildControls() {
-    /** @param {import("./names.js").Cell} cell */
-    const explain = ({ capsule, dimension }) => {
-      open({ pose_panel: "names", named_class: capsule, named_dimension: dimension + 1 });
-      names.focus();
-    };
     dimensions = range(data.model.config.digit_dim).map((index) =>
-      createDimension(index, data.view, {
-        move: (offset) => edit({ offsets: offsetsFor(index, offset) }),
-        moveAlone: (offset) => edit({ ...UNEDITED, offsets: withEntry([], index, offset) }),
+      createDimension(index, data.view.gridOffsets, {
+        move: (offset) => edit(sliderAt(origin, scene, index, offset)),
         sweep: () => sweep.toggle(`dimension ${index}`, [swingOfDimension(index)]),
-        explain: () => explain({ capsule: origin.capsule, dimension: index }),
+        explain() {
+          const axes = origin.isNamed ? "named" : scene.axes;
+          open({ pose_panel: "names", axes, named_class: null, named_dimension: index + 1 });
+          names.focus(index);
+        },
       }),
     );
-    properties = createProperties(data.view.fitted, (slider, amount) =>
-      edit({ properties: withEntry(scene.properties, slider, amount) }),
-    );
     morph = createMorph(host, (share) => edit({ morph: share }));
-    names = createNames(data.model, data.view.reach, explain);
-    const sliders = h(
-      "div.dimensions",
-      {},
-      dimensions.map((dimension) => dimension.element),
-    );
-    fill(controls, properties.element, morph.element, names.element, sliders, panels.legend);
+    names = createNames(dimensions.length, open);
+    const cards = dimensions.map((dimension) => dimension.element);
+    const sliders = h("div.dimensions", {}, cards.slice(0, NAMED), divider, cards.slice(NAMED));
+    fill(controls, panels.toolbar, style.element, morph.element, names.element, sliders, panels.legend);
   }
 
   return {
-    prepare: ({ model }) => decoderFor(host, model),
+    async prepare(shown) {
+      const [prepared] = await Promise.all([decoderFor(host, shown.model), surveyor.prepare(shown)]);
+      return prepared;
+    },
     show(shown, prepared) {
       const isNewModel = shown.model.key !== data?.model.key;
       if (isNewModel) sweep.stop();
-      [data, decoder, scene] = [shown, prepared, shown.scene];
+      if (isNewModel || String(shown.input.pixels) !== String(data.input.pixels)) putAside.clear();
+      [data, decoder, scene] = [shown, prepared, /** @type {Scene & Edit} */ (shown.scene)];
       styleFor(element, data.model);
       if (isNewModel) buildControls();
       start();
@@ -210,6 +241,7 @@ export function mount(element, host) {
     },
     hide() {
       sweep.stop();
+      roundTrip.follow(null);
       surveyor.follow(null);
     },
   };

@@ -6,8 +6,10 @@ import { range } from "../../lib/dom.js";
 import { percent, signed } from "../../lib/format.js";
 import { digitCanvas, paintDigit } from "../../lib/pixels.js";
 import { css } from "../../lib/theme.js";
-import { capsulesOf, originOf, withEntry } from "../../tabs/pose/edit.js";
-import { label, strength } from "../../tabs/pose/wording.js";
+import { frameOf, NAMED } from "../../tabs/pose/axes.js";
+import { capsulesOf, originOf, swung } from "../../tabs/pose/edit.js";
+import { classesBeside, inStyle } from "../../tabs/pose/style.js";
+import { label } from "../../tabs/pose/wording.js";
 import { whenReady } from "./files.js";
 import { Gif } from "./gif.js";
 import { MARGIN } from "./picture.js";
@@ -23,16 +25,17 @@ import { HEADING_HEIGHT, Slide } from "./slide.js";
  * @property {string} name
  * @property {string} detail
  * @property {ArrayLike<number>} [pixels]  From 0 to 255.
- * @property {(swing: number) => Float32Array} [capsulesAt]
+ * @property {(swing: number, round: number) => Float32Array} [capsulesAt]
  *
- * @typedef {{title: string, tiles: Tile[], reading: (swing: number) => string}} Sweep
+ * @typedef {{title: string, tiles: Tile[], rounds?: number, reading: (swing: number, round: number) => string}} Sweep
  */
 
 const [WIDTH, HEIGHT] = [1280, 720];
 const CAPTION_HEIGHT = 52;
 const TRACK_HEIGHT = 48;
 const GAP = 16;
-const FRAMES = 40;
+const FRAMES = 40; // in each round
+const STYLE_ROUNDS = 3; // one for each of the first sliders
 const FRAME_MS = 70;
 
 /**
@@ -42,7 +45,8 @@ const FRAME_MS = 70;
  * @param {Survey} survey
  * @returns {Sweep}
  */
-function sweepOf({ view, model, input }, scene, origin, survey) {
+function sweepOf(data, scene, origin, survey) {
+  const { view, model, input } = data;
   const { capsule, encoded, partner } = origin;
   const own = `capsule ${model.classNames[capsule]}${scene.stretch ? ", rescaled" : ""}`;
   const stills = [
@@ -64,33 +68,36 @@ function sweepOf({ view, model, input }, scene, origin, survey) {
       reading: (swing) => `${percent(share(swing), 0)} of the way`,
     };
   }
-  const { fitted, dimensions } = survey.classes[capsule];
-  if (scene.pose_panel === "properties") {
-    const tiles = view.fitted.map((property, slider) => ({
-      name: property,
-      detail: `${strength(fitted[slider], property, survey)} end to end`,
-      capsulesAt: (/** @type {number} */ swing) =>
-        capsulesOf(origin, { ...scene, properties: withEntry(scene.properties, slider, swing) }),
+  const frame = frameOf(survey, capsule, origin);
+  const nameOf = (/** @type {number} */ index) => {
+    const { name, detail } = label(frame, index, survey);
+    return { name: `Dimension ${index + 1}`, detail: name + detail };
+  };
+  const towardsAnEnd = (/** @type {number} */ swing) => (swing < 0 ? "Less" : "More");
+  if (scene.pose_panel === "style") {
+    const tiles = classesBeside(data, capsule).map((other) => ({
+      name: model.classNames[other],
+      detail: "",
+      capsulesAt: (/** @type {number} */ swing, /** @type {number} */ round) =>
+        inStyle(origin, swung(origin, scene, round, swing), survey, other),
     }));
     return {
-      title: "Each picture moves the pose along one measured property",
+      title: `Every class in the style of ${own}`,
       tiles: [...stills, ...tiles],
-      reading: (swing) => `Amount ${signed(swing)}`,
+      rounds: Math.min(STYLE_ROUNDS, encoded.length),
+      reading: (_, round) => nameOf(round)[origin.isNamed ? "detail" : "name"],
     };
   }
-  const tiles = dimensions.map((change, index) => ({
-    name: `Dimension ${index + 1}`,
-    detail: label(change, survey).join(""),
-    capsulesAt(/** @type {number} */ swing) {
-      const capsules = capsulesOf(origin, scene);
-      capsules[capsule * encoded.length + index] = encoded[index] + view.reach * swing;
-      return capsules;
-    },
-  }));
+  const tiles = range(origin.isNamed && scene.pose_panel !== "grid" ? NAMED : encoded.length).map(
+    (index) => ({
+      ...nameOf(index),
+      capsulesAt: (/** @type {number} */ swing) => capsulesOf(origin, swung(origin, scene, index, swing)),
+    }),
+  );
   return {
-    title: "Each picture moves one dimension of the pose",
+    title: `Each picture moves one ${origin.isNamed ? "named axis" : "dimension"} of the pose`,
     tiles: [...stills, ...tiles],
-    reading: (swing) => `Offset ${signed(view.reach * swing)}`,
+    reading: (swing) => (origin.isNamed ? towardsAnEnd(swing) : `Offset ${signed(view.reach * swing)}`),
   };
 }
 
@@ -142,17 +149,18 @@ export async function filmPose({ host, data, report }) {
   const scene = host.scene();
   const survey = await whenReady(() => host.ask(data, "pose/meanings"), report);
   const decoder = await decoderFor(host, data.model);
-  const { title, tiles, reading } = sweepOf(data, scene, originOf(data, scene, survey), survey);
+  const { title, tiles, rounds = 1, reading } = sweepOf(data, scene, originOf(data, scene, survey), survey);
   const { side, cell, corners } = layOut(tiles.length, data.model.config.image_size);
   const slide = new Slide(host.viewElement(), WIDTH, HEIGHT - HEADING_HEIGHT);
   const [gif, digit] = [new Gif(), digitCanvas("")];
-  for (const frame of range(FRAMES)) {
-    await report("Filming the sweep", frame / FRAMES);
+  for (const frame of range(rounds * FRAMES)) {
+    const round = Math.floor(frame / FRAMES);
+    await report("Filming the sweep", frame / (rounds * FRAMES));
     const swing = Math.sin((2 * Math.PI * frame) / FRAMES);
     slide.begin(title, data);
     for (const [index, { name, detail, pixels, capsulesAt }] of tiles.entries()) {
       if (pixels) paintDigit(digit, pixels);
-      else paintDigit(digit, decoder.decodeCapsules(capsulesAt(swing)), 1);
+      else paintDigit(digit, decoder.decodeCapsules(capsulesAt(swing, round)), 1);
       const [x, y] = corners[index];
       slide.pen.fillStyle = css(slide.colours.line);
       slide.pen.fillRect(x - 1, y - 1, side + 2, side + 2);
@@ -161,7 +169,7 @@ export async function filmPose({ host, data, report }) {
       slide.write(name, centre, below + 19, room, { size: 18, weight: 700, align: "center" });
       slide.write(detail, centre, below + 38, room, { size: 16, colour: "soft", align: "center" });
     }
-    drawTrack(slide, swing, reading(swing));
+    drawTrack(slide, swing, reading(swing, round));
     gif.add(slide.canvas, FRAME_MS);
   }
   return gif.finish();

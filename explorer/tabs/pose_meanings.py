@@ -1,0 +1,110 @@
+"""What Pose says about a model's sliders. A *frame* is one set of axes for one class's capsule."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from capsnet.analysis.pose_axes import FEWEST_DIMENSIONS, NAMED, PoseAxes
+from capsnet.analysis.pose_axes_survey import WORTH_TURNING, AxesSurvey, named_as_intended
+from capsnet.analysis.pose_change import Change
+from capsnet.analysis.pose_shape import PROPERTIES
+from capsnet.analysis.pose_study import PoseStudy, shipped_study_file, study_pose
+from capsnet.analysis.pose_survey import PoseSurvey
+from capsnet.trace import Array
+from explorer.core.caches import per_model
+from explorer.core.context import Context, Json, rounded
+from explorer.core.models import RUN_PREFIX, LoadedModel
+
+USUAL_PERCENTILES = (5, 95)
+
+
+def meanings(context: Context) -> Json:
+    """For each class: its frame as trained, and its named ones, of which there is one for each place."""
+    study = _study(context)
+    return {
+        "classes": [
+            {
+                "trained": _trained_frame(study.trained, capsule),
+                "named": list(_named_frames(study.axes, study.named, capsule)),
+                "directions": rounded(study.trained.directions[capsule]),
+            }
+            for capsule in range(context.config.classes)
+        ],
+        "units": PROPERTIES,
+        "fewestDimensions": FEWEST_DIMENSIONS,
+    }
+
+
+def real_poses(context: Context) -> Array:
+    """The real digits' values on each slider: D×count for each frame, in the order of `meanings`."""
+    study, parts = _study(context), []
+    for capsule, count in enumerate(study.trained.counts):
+        parts.append(study.trained.poses[capsule, :count])
+        if named := study.named:
+            parts += [named.poses[capsule, place, :some] for place, some in enumerate(named.counts[capsule])]
+    return np.concatenate([poses.T.ravel() for poses in parts])
+
+
+def _study(context: Context) -> PoseStudy:
+    model = context.model
+    return _shipped_study(model) or PoseStudy.from_arrays(
+        context.measured(
+            "pose-study",
+            lambda progress: study_pose(model.network, model.info, model.digits, progress).as_arrays(),
+        )
+    )
+
+
+@per_model
+def _shipped_study(model: LoadedModel) -> PoseStudy | None:
+    if not model.id.startswith(RUN_PREFIX):  # a run may give the same weights other data
+        with suppress(OSError, SafetensorError):  # missing or damaged: either way, measure
+            return PoseStudy.from_arrays(
+                safetensors.numpy.load(shipped_study_file(model.weights).read_bytes())
+            )
+    return None
+
+
+def _trained_frame(survey: PoseSurvey, capsule: int) -> Json:
+    poses = survey.real_poses(capsule)
+    changes = [survey.dimension(capsule, index) for index in range(poses.shape[1])]
+    return _measured(changes, poses[: survey.counts[capsule]]) | {
+        "centre": rounded(poses.mean(axis=0)),
+        "bounds": rounded(survey.usual_range(capsule), 3),
+    }
+
+
+def _named_frames(axes: PoseAxes | None, survey: AxesSurvey | None, capsule: int) -> Iterator[Json]:
+    if not (axes and survey):
+        return
+    for place, turn in enumerate(axes.turns[capsule]):
+        at = (capsule, place)
+        changes = [survey.axis(capsule, index, place) for index in range(len(turn))]
+        fits = [named_as_intended(changes[index], index) for index in range(NAMED)]
+        yield _measured(changes, survey.poses[at][: survey.counts[at]]) | {
+            "centre": rounded(axes.centres[at]),
+            "bounds": rounded(axes.reach[at], 3),
+            "turn": rounded(turn, 6),
+            "fits": fits,
+            "isWorthTurning": sum(fits) >= WORTH_TURNING,
+            "lengthening": rounded(survey.lengthening[at][-1], 3),
+        }
+
+
+def _measured(changes: list[Change], poses: Array) -> Json:
+    usual = np.percentile(poses, USUAL_PERCENTILES, axis=0).T if len(poses) else np.zeros((len(changes), 2))
+    dimensions = [
+        {
+            "kind": change.kind if len(poses) else "unknown",
+            "ranked": change.ranked,
+            "effects": dict(zip(PROPERTIES, rounded(change.effects, 2), strict=True)),
+            "explained": rounded(change.explained, 3),
+            "place": change.place,
+            "usual": rounded(limits, 3),
+        }
+        for change, limits in zip(changes, usual, strict=True)
+    ]
+    return {"count": len(poses), "dimensions": dimensions}
