@@ -41,20 +41,34 @@ def _read_drawing(code: str, config: CapsNetConfig) -> str:
     return code
 
 
+def _read_digit(code: str, _: CapsNetConfig) -> str:
+    decode_drawing(code, SIZE)
+    return code
+
+
 # The input: a drawing if there is one, or else the example at `index` in the model's test set.
 INPUT = {
     "index": as_view(example(0)),
     "drawing": as_view(Selection(None, _read_drawing)),
     "source": choice("drawing", "photo", "pair"),  # where the pixels of `drawing` came from
+    # While `drawing` is a whole pair from Overlap: its first digit, unless that is the one at `index`.
+    "first_drawing": Selection(None, _read_digit),
+    "first_source": choice("drawing", "photo"),
 }
 SOURCE_NAMES = {"drawing": "your drawing", "photo": "your picture", "pair": "pair from Overlap"}
 
 
-def explain_garbled(names: list[str], model: LoadedModel) -> str:
-    """Why the page does not show what was asked for. A change of model can bring this about too."""
+def explain_garbled(names: list[str], model: LoadedModel, *, has_switched: bool = False) -> str:
+    """Why the page does not show what was asked for: by a link, or with another model that was just left."""
     if names == ["index"]:
         return f"This model's test set has an index from 0 to {len(model.digits) - 1:,}, so 0 is shown."
-    return f"This link's {' and '.join(names)} could not be used, so the default is shown."
+    if not has_switched:
+        return f"This link's {' and '.join(names)} could not be used, so the default is shown."
+    if "drawing" in names:
+        return "This model takes pictures of another size, so a test example is shown. Back returns to yours."
+    return (
+        f"The {' and '.join(names)} that you chose cannot be used with this model, so the default is shown."
+    )
 
 
 @dataclass(frozen=True)
@@ -83,6 +97,12 @@ class Scene:
             except ValueError:
                 values[name] = kind.default
                 garbled.append(name)
+        if values["first_drawing"] and query.get("drawing"):
+            values["source"] = "pair"  # an older link has no `source`
+        if values["source"] == "pair" and "drawing" in garbled:  # too large: back to its first digit
+            garbled.remove("drawing")
+            values |= {"drawing": values["first_drawing"], "source": values["first_source"]}
+            values |= {name: INPUT[name].default for name in ("first_drawing", "first_source")}
         return Scene(model.id, MappingProxyType(values)), garbled
 
     def as_json(self) -> dict[str, Any]:

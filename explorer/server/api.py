@@ -65,7 +65,7 @@ def create_api(services: Services, lesson_file: Path | None = None, room: Room |
             notice = f"{str(error).rstrip('.')}, so {DEFAULT_MODEL} is shown."
         scene, garbled = Scene.of(query, SELECTIONS, model)
         if garbled and not notice:
-            notice = explain_garbled(garbled, model)
+            notice = explain_garbled(garbled, model, has_switched="switched" in query)
         context = Context(services, scene, model, query)
         shown = {"models": bar.describe_models(context), "model": bar.describe_model(context)}
         shown |= {"input": bar.describe_input(context), "view": TABS[scene["tab"]].view(context)}

@@ -26,6 +26,7 @@ def page_setup() -> dict[str, Any]:
     return {
         "tabs": list(TABS),
         "defaults": Scene.defaults(SELECTIONS),
+        "input": list(INPUT),
         "perInput": [name for name, kind in SELECTIONS.items() if kind.per_input],
         "views": ["model", *(name for name, kind in SELECTIONS.items() if kind.is_view)],
     }

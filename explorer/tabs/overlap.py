@@ -186,7 +186,6 @@ TAB = Tab(
     selections={
         "second": as_view(_ANY_POSITION),
         "second_drawing": as_view(Selection(None, _read_digit)),
-        "first_drawing": Selection(None, _read_digit, per_input=True),  # while `drawing` is the whole pair
         "first_class": number(None, 0, last_class, whole=True, per_input=True),  # read for it: the orange one
         "first_at": Selection((-3, 2), _read_shift),
         "second_at": Selection((3, -2), _read_shift),

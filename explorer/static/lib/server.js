@@ -5,6 +5,7 @@ import { temporaryError } from "./retry.js";
 
 const API = new URL("../../api/", import.meta.url);
 const NOT_ANSWERING = "The explorer is not answering: start it again, and this page will carry on.";
+const FIRST_PATIENCE_MS = 10_000; // a request that is lost on the way fails only after minutes
 
 /** @type {Set<(busy: boolean) => void>} */
 const busyListeners = new Set();
@@ -22,14 +23,37 @@ function countTurnedAway(change) {
 }
 
 /**
- * `fetch`, repeated for as long as the server says that it is busy. It says so before it acts, so that is safe.
- * @param {string} path
+ * `fetch`, begun again if no answer starts to come, with twice the patience each time.
+ * @param {URL} url  One that may be asked for twice.
  * @param {RequestInit} [options]
  * @returns {Promise<Response>}
  */
-export async function fetchInTurn(path, options) {
+async function fetchUntilHeard(url, options) {
+  for (let patience = FIRST_PATIENCE_MS; ; patience *= 2) {
+    options?.signal?.throwIfAborted();
+    const attempt = new AbortController();
+    options?.signal?.addEventListener("abort", () => attempt.abort());
+    const timer = setTimeout(() => attempt.abort(), patience);
+    try {
+      return await fetch(url, { signal: attempt.signal });
+    } catch (problem) {
+      if (!attempt.signal.aborted) throw problem;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+/**
+ * `fetch`, repeated for as long as the server says that it is busy. It says so before it acts, so that is safe.
+ * @param {string} path
+ * @param {RequestInit} [options]
+ * @param {typeof fetch} [send]
+ * @returns {Promise<Response>}
+ */
+export async function fetchInTurn(path, options, send = fetch) {
   const attempt = () =>
-    fetch(new URL(path, API), options).catch(() => {
+    send(new URL(path, API), options).catch(() => {
       options?.signal?.throwIfAborted();
       throw temporaryError(NOT_ANSWERING);
     });
@@ -55,7 +79,7 @@ export async function fetchInTurn(path, options) {
  * @returns {Promise<any>} JSON, or a Float32Array. A refusal throws its sentence.
  */
 async function request(path, options) {
-  const response = await fetchInTurn(path, options);
+  const response = await fetchInTurn(path, options, options?.method ? fetch : fetchUntilHeard);
   const type = response.headers.get("content-type");
   const cutShort = () => {
     options?.signal?.throwIfAborted();

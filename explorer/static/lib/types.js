@@ -53,6 +53,14 @@
  * @property {string} started  Differs each time that the app starts.
  * @property {boolean} mayManage  True for the teacher, and for everyone outside a class.
  *
+ * @typedef {object} State  What the store holds.
+ * @property {Scene} asked  The last thing that the user did, shown or not.
+ * @property {Data | null} shown  The answer that the bar describes, and the open tab unless it is blank.
+ * @property {"shown" | "asked" | "slow" | "failed" | "refused"} status  Whether `asked` is on screen. A wait
+ *   is "asked" while it is too brief to mention. A failed request is made again; a refused one is not.
+ * @property {boolean} isBlank  The open tab has not drawn the bar's model and input, so it is hidden.
+ * @property {string | null} notice
+ *
  * @typedef {object} Host
  * @property {(changes: Scene) => void} change    Change the scene, and have it shown.
  * @property {(changes: Scene) => void} remember  Record in the link what the view has already shown.
@@ -62,6 +70,9 @@
  * @property {() => Scene} scene  As it is now, with what was remembered.
  * @property {() => URLSearchParams} query  The scene as a link has it: without defaults.
  * @property {(listener: (scene: Scene) => void) => void} onScene  Hear of every change, remembered ones too.
+ * @property {() => State} state
+ * @property {(listener: (state: State) => void) => void} onState
+ * @property {(name: string, value: string | null) => void} keepInAddress  A setting of this window alone.
  * @property {() => HTMLElement | null} viewElement  The open view's root, once Gradio has made it.
  * @property {(data: Data, path: string, extra?: Scene, signal?: AbortSignal) => Promise<any>} ask
  *   Put a tab's question about `data`'s scene. An array arrives as a flat Float32Array;

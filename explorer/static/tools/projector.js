@@ -3,13 +3,14 @@
 import { fill, h } from "../lib/dom.js";
 import { refit } from "./fit.js";
 
-/** @import {Tool} from "../lib/types.js" */
+/** @import {Host, Tool} from "../lib/types.js" */
 
 /**
  * @param {HTMLElement} element
+ * @param {Host} host
  * @returns {Tool}
  */
-export function mount(element) {
+export function mount(element, host) {
   const root = document.documentElement;
   const isOn = () => root.hasAttribute("data-projector");
   const open = h("button", { title: "Fill the screen with this view", onclick: enter }, "Projector");
@@ -20,10 +21,7 @@ export function mount(element) {
   /** @param {boolean} on  Kept in the address, for a reload, but not in the scene, which others follow. */
   function set(on) {
     root.toggleAttribute("data-projector", on);
-    const url = new URL(location.href);
-    if (on) url.searchParams.set("projector", "true");
-    else url.searchParams.delete("projector");
-    history.replaceState(null, "", url);
+    host.keepInAddress("projector", on ? "true" : null);
     scrollTo(0, 0);
     refit();
   }

@@ -7,7 +7,7 @@ import { percent, whole } from "../../lib/format.js";
 import { digitCanvas, paintDigit } from "../../lib/pixels.js";
 import { createPad } from "./pad.js";
 
-/** @import {Data, Host, Model} from "../../lib/types.js" */
+/** @import {Data, Host, Model, State} from "../../lib/types.js" */
 
 /**
  * @param {Model} model
@@ -39,14 +39,18 @@ function describeInput({ scene, model: { classNames }, input: { pixels, labels, 
 /**
  * @param {HTMLElement} element
  * @param {Host} host
- * @returns {{show: (data: Data) => void, notify: (sentence: string | null) => void}}
+ * @param {() => void} dismiss  Takes the notice away.
+ * @returns {{show: (data: Data) => void, follow: (state: State) => void}}
  */
-export function mount(element, host) {
+export function mount(element, host, dismiss) {
   /** @type {Data} */
   let data;
   let listed = "";
+  let writtenIndex = "";
   const pad = createPad(host);
   const models = h("select", { "aria-label": "Model", onchange: () => host.change({ model: models.value }) });
+  // Names the picture's model while another is awaited, so that choosing either of them is still a change.
+  const standIn = h("option", { hidden: true });
   const summary = h("span.soft.summary");
   const newer = h(
     "button",
@@ -67,27 +71,52 @@ export function mount(element, host) {
     "div.notice.floating",
     { hidden: true },
     sentence,
-    h("button", { onclick: () => notify(null) }, "Dismiss"),
+    h("button", { onclick: dismiss }, "Dismiss"),
   );
+  const reading = h("div.group", {}, picture, verdict);
   const controls = h(
     "div.controls",
     { inert: true },
     h("div.group.model", {}, h("label.group", {}, "Model", models), summary, newer),
     h("div.group.input", {}, "Input", classes.element, h("label.group", {}, "#", index), random, pad.element),
-    h("div.group", {}, picture, verdict),
+    reading,
   );
   fill(element, h("h1", {}, "CapsNet", h("br"), "Explorer"), controls, notice);
 
   function goToIndex() {
-    const last = data.input.count - 1;
-    if (index.value !== "" && index.checkValidity()) host.change({ index: index.valueAsNumber });
-    else notify(`The index must be a whole number from 0 to ${whole(last)}.`);
+    if (index.value !== "" && index.checkValidity()) return host.change({ index: index.valueAsNumber });
+    index.value = writtenIndex;
+    host.notify(`The index must be a whole number from 0 to ${whole(data.input.count - 1)}.`);
   }
 
-  /** @param {string | null} text */
-  function notify(text) {
-    notice.hidden = !text;
-    sentence.textContent = text;
+  /** @param {State} state */
+  function followModel({ asked, status }) {
+    const isAwaited = asked.model !== data.model.id && data.models.some(({ id }) => id === asked.model);
+    if (isAwaited && status !== "asked") {
+      standIn.value = data.model.id;
+      standIn.textContent = data.models.find(({ id }) => id === data.model.id)?.name;
+      if (!standIn.isConnected) models.prepend(standIn);
+      standIn.selected = true;
+      return;
+    }
+    standIn.remove();
+    const named = isAwaited ? asked.model : data.model.id;
+    if (models.value !== named) models.value = named;
+  }
+
+  /** @param {State} state */
+  function follow(state) {
+    const { asked, status } = state;
+    notice.hidden = !state.notice;
+    if (sentence.textContent !== (state.notice ?? "")) sentence.textContent = state.notice;
+    if (!data) return;
+    followModel(state);
+    const input = status === "failed" || status === "refused" ? data.scene : asked;
+    const wanted = input.drawing ? "" : String(input.index);
+    if (wanted !== writtenIndex) index.value = wanted; // only then, or typing would be wiped
+    writtenIndex = wanted;
+    const isOld = ["model", "index", "drawing"].some((name) => asked[name] !== data.scene[name]);
+    reading.toggleAttribute("data-stale", isOld && status !== "shown");
   }
 
   function listChoices() {
@@ -101,16 +130,13 @@ export function mount(element, host) {
 
   /** @param {Data} shown */
   function show(shown) {
-    const indexChanged =
-      shown.scene.index !== data?.scene.index || shown.scene.drawing !== data.scene.drawing;
     data = shown;
-    const { model, input, scene } = data;
+    const { model, input } = data;
     // Rebuilding an unchanged list would close it, or take the keyboard's focus away.
     const choices = JSON.stringify(data.models);
     if (choices !== listed) listChoices();
     listed = choices;
     controls.inert = false;
-    models.value = model.id;
     summary.textContent = summarise(model);
     summary.title =
       model.atOnce === 2 ? `The accuracy is the share of ${wordsOf(model).thing}s found in pairs` : "";
@@ -119,7 +145,6 @@ export function mount(element, host) {
     styleFor(element, model);
     classes.show(model, input.nextOfClass, input.label);
     index.max = input.count - 1;
-    if (indexChanged) index.value = scene.drawing ? "" : scene.index;
     // A tab that makes its own picture from the input says what the input is to it.
     const { pixels, heading, detail, isWrong } = data.view.barInput ?? describeInput(data);
     paintDigit(picture, pixels);
@@ -128,5 +153,5 @@ export function mount(element, host) {
     pad.show(data);
   }
 
-  return { show, notify };
+  return { show, follow };
 }

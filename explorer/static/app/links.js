@@ -1,0 +1,53 @@
+// @ts-check
+/** A scene as a link has it, and back again. */
+
+/** @import {Scene} from "../lib/types.js" */
+
+/**
+ * @typedef {object} Setup  The link's parameters, from `page_setup` in explorer/tabs/__init__.py.
+ * @property {string[]} tabs
+ * @property {Scene} defaults
+ * @property {string[]} input  Those that say what the network is given.
+ * @property {string[]} perInput  Those that are forgotten when the model or the input changes.
+ * @property {string[]} views  Those whose change is an entry in the browser's history.
+ */
+
+/** @typedef {ReturnType<typeof createLinks>} Links */
+
+/**
+ * @param {string[]} names
+ * @param {Scene} one
+ * @param {Scene} other
+ * @returns {boolean} Compared as text: a link gives "7" where the server gives 7.
+ */
+export function differIn(names, one, other) {
+  return names.some((name) => String(one[name] ?? "") !== String(other[name] ?? ""));
+}
+
+/** @param {Setup} setup */
+export function createLinks({ defaults }) {
+  return {
+    /**
+     * @param {Scene} scene
+     * @returns {URLSearchParams} All that differs from the defaults.
+     */
+    queryOf(scene) {
+      const named = Object.keys(scene).filter((name) => scene[name] != null);
+      const chosen = named.filter((name) => differIn([name], scene, defaults));
+      const query = new URLSearchParams(chosen.map((name) => [name, String(scene[name])]));
+      if (query.has("lesson")) query.set("tab", scene.tab); // without one, it asks for the step's own scene
+      return query;
+    },
+
+    /**
+     * @param {string | URLSearchParams | Scene} link
+     * @returns {Scene} Whole: what the link leaves out is at its default.
+     */
+    sceneOf(link) {
+      const isQuery = typeof link === "string" || link instanceof URLSearchParams;
+      const entries = isQuery ? [...new URLSearchParams(link)] : Object.entries(link);
+      const known = entries.filter(([name]) => Object.hasOwn(defaults, name));
+      return { ...defaults, ...Object.fromEntries(known) };
+    },
+  };
+}

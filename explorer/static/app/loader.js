@@ -1,0 +1,69 @@
+// @ts-check
+/** Brings the screen to the scene that was asked for, over a network that delays and drops requests. */
+
+import { pollDelay } from "../lib/progress.js";
+import { isTemporary, keepTrying } from "../lib/retry.js";
+import { get } from "../lib/server.js";
+
+/** @import {Data, Host, View} from "../lib/types.js" */
+/** @import {Links} from "./links.js" */
+/** @import {Store} from "./store.js" */
+
+/**
+ * @param {Store} store
+ * @param {Links} links
+ * @param {(tab: string) => Promise<View>} viewOf
+ * @param {Host["notify"]} notify
+ */
+export function createLoader(store, links, viewOf, notify) {
+  /** @type {View | null} */
+  let shownView = null;
+  /** @type {(() => void)[]} */
+  const waiters = [];
+  let polls = 0;
+  let pollTimer = 0;
+  const { run, stop } = keepTrying(load, conclude);
+
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
+    const isWanted = () => !signal.aborted && store.wantsAnswer();
+    clearTimeout(pollTimer);
+    /** @type {Data} */
+    const data = await get("view", links.queryOf(store.beginRequest()), signal);
+    if (!isWanted()) return;
+    // The bar and the picture change together. With no picture on screen, the bar need not wait.
+    if (store.state().isBlank) store.receive(data);
+    const view = await viewOf(data.scene.tab);
+    const prepared = isWanted() ? await view.prepare?.(data) : null;
+    if (!isWanted()) return;
+    if (store.state().shown !== data) store.receive(data);
+    if (!isWanted()) return; // a tool that heard of it has chosen another scene
+    shownView = view;
+    view.show(store.reveal(data), prepared);
+    polls = data.view.progress == null ? 0 : polls + 1;
+    if (polls > 0) pollTimer = setTimeout(run, pollDelay(polls));
+  }
+
+  /** @param {unknown} problem */
+  function conclude(problem) {
+    if (isTemporary(problem)) store.fail();
+    else if (problem) store.refuse();
+    notify(problem, load);
+    for (const resolve of waiters.splice(0)) resolve();
+  }
+
+  return {
+    /**
+     * @param {boolean} [atOnce]  Give up the request under way, whose answer would be of no use.
+     * @returns {Promise<void>} Resolves when every change so far is shown, or has failed.
+     */
+    refresh(atOnce = false) {
+      if (atOnce) stop();
+      run();
+      return new Promise((resolve) => waiters.push(resolve));
+    },
+
+    /** Stop whatever the view on screen is running. */
+    halt: () => shownView?.hide?.(),
+  };
+}

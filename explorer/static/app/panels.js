@@ -1,0 +1,147 @@
+// @ts-check
+/** Gradio's tabs follow the store, and each holds one view. */
+
+import { h } from "../lib/dom.js";
+import { temporaryError } from "../lib/retry.js";
+import { refitWith } from "../tools/fit.js";
+
+/** @import {Host, State, View} from "../lib/types.js" */
+
+/** @typedef {ReturnType<typeof createPanels>} Panels */
+
+const TAB_BUTTON = "[role=tab][data-tab-id]";
+
+/** @returns {HTMLElement[]} None until Gradio has made them. */
+const tabButtons = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(TAB_BUTTON)]);
+
+/**
+ * @param {string} tab
+ * @returns {HTMLElement | undefined}
+ */
+export const buttonOf = (tab) => tabButtons().find((button) => button.dataset.tabId === tab);
+
+/** @returns {string | undefined} The tab that the user pressed before this script had arrived. */
+export function tabPressedEarly() {
+  const isPressed = (/** @type {HTMLElement} */ button, /** @type {number} */ position) =>
+    button.getAttribute("aria-selected") === "true" && (position > 0 || button === document.activeElement);
+  return tabButtons().find(isPressed)?.dataset.tabId;
+}
+
+/** @param {(tab: string) => void} listener  A key on a tab makes a click too. */
+export function onTabPressed(listener) {
+  document.addEventListener("click", ({ target }) => {
+    const tab = target instanceof Element && target.closest(TAB_BUTTON)?.getAttribute("data-tab-id");
+    if (tab) listener(tab);
+  });
+}
+
+/** @returns {Promise<Element>} Gradio's row of tabs. */
+export async function tabRow() {
+  for (;;) {
+    const row = tabButtons()[0]?.closest(".tab-wrapper");
+    if (row) return row;
+    await new Promise(requestAnimationFrame);
+  }
+}
+
+/**
+ * @param {HTMLElement} element  A gr.HTML.
+ * @param {string} name
+ * @returns {HTMLElement}
+ */
+export function rootIn(element, name) {
+  const root = h(`div.explorer.${name}`);
+  element.firstElementChild?.append(root);
+  return root;
+}
+
+/**
+ * @template T
+ * @returns {{promise: Promise<T>, resolve: (value: T) => void}}
+ */
+function deferred() {
+  /** @type {(value: T) => void} */
+  let resolve = () => {};
+  const promise = new Promise((fulfil) => {
+    resolve = fulfil;
+  });
+  return { promise, resolve };
+}
+
+export function createPanels() {
+  /** @type {Map<string, HTMLElement>} Gradio makes a tab's element when the tab is first opened. */
+  const roots = new Map();
+  /** @type {Record<string, ReturnType<typeof deferred<HTMLElement>>>} */
+  const arrivals = {};
+  /** @type {Map<string, View>} */
+  const views = new Map();
+  /** @type {Set<string>} */
+  const failedOnce = new Set();
+
+  /** @param {string} tab */
+  function arrivalOf(tab) {
+    arrivals[tab] ??= deferred();
+    return arrivals[tab];
+  }
+
+  /**
+   * @param {string} tab
+   * @returns {Promise<{mount: (element: HTMLElement, host: Host) => View}>}
+   */
+  async function moduleOf(tab) {
+    const url = new URL(`../tabs/${tab}/view.js`, import.meta.url);
+    try {
+      return await import(url.href);
+    } catch (problem) {
+      if (!(problem instanceof TypeError)) throw problem;
+      // Chromium never asks again for a module that it failed to fetch. The address holds the scene.
+      if (failedOnce.has(tab) && (await fetch(url).catch(() => null))?.ok && !wasReloaded())
+        location.reload();
+      failedOnce.add(tab);
+      throw temporaryError("Part of the page did not arrive. If this lasts, reload the page.");
+    }
+  }
+
+  function wasReloaded() {
+    const [navigation] = performance.getEntriesByType("navigation");
+    return /** @type {PerformanceNavigationTiming} */ (navigation).type === "reload";
+  }
+
+  return {
+    /**
+     * @param {HTMLElement} element  A gr.HTML.
+     * @param {string} tab
+     */
+    attach(element, tab) {
+      const root = rootIn(element, tab);
+      roots.set(tab, root);
+      refitWith(root);
+      arrivalOf(tab).resolve(root);
+    },
+
+    /**
+     * @param {string} tab
+     * @param {Host} host
+     * @returns {Promise<View>}
+     */
+    async viewOf(tab, host) {
+      const [{ mount }, root] = await Promise.all([moduleOf(tab), arrivalOf(tab).promise]);
+      const view = views.get(tab) ?? mount(root, host);
+      views.set(tab, view);
+      return view;
+    },
+
+    /** @param {string} tab */
+    rootOf: (tab) => roots.get(tab) ?? null,
+
+    /** @param {State} state */
+    follow({ asked, status, isBlank }) {
+      const button = buttonOf(asked.tab);
+      if (button?.getAttribute("aria-selected") === "false") button.click();
+      const root = roots.get(asked.tab);
+      root?.toggleAttribute("data-blank", isBlank);
+      root?.toggleAttribute("data-stale", status !== "shown");
+      root?.setAttribute("aria-busy", String(status !== "shown"));
+    },
+  };
+}
