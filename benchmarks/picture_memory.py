@@ -49,7 +49,9 @@ def write(name: str, path: Path) -> None:
     ImageDraw.Draw(grey).ellipse([1000, 2000, 7000, 6000], outline=0, width=400)
     picture = Image.merge(mode, [grey] * len(mode)) if mode in ("RGBA", "CMYK") else grey.convert(mode)
     if mode == "RGBA" and "lossless" in options:  # more than 256 colours, or WebP would use a palette
-        picture.paste(Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64, 4), dtype=np.uint8)))
+        picture.paste(
+            Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64, 4), dtype=np.uint8))
+        )
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     more = [picture.rotate(90)] if "save_all" in options else []

@@ -71,7 +71,10 @@ def test_grey_pixels_survive_every_lossless_mode(digits):
 
 @pytest.mark.parametrize(
     ("kind", "options"),
-    [*((kind, {}) for kind in ("JPEG", "PNG", "WEBP", "TIFF", "HEIF")), ("TIFF", {"compression": "tiff_lzw"})],
+    [
+        *((kind, {}) for kind in ("JPEG", "PNG", "WEBP", "TIFF", "HEIF")),
+        ("TIFF", {"compression": "tiff_lzw"}),
+    ],
 )
 def test_a_picture_is_turned_upright_once(kind, options, digits):
     upright = Image.fromarray(digits.pixels[0].numpy()).resize((56, 84))
@@ -84,11 +87,20 @@ def test_a_picture_is_turned_upright_once(kind, options, digits):
 @pytest.mark.parametrize("animated", [False, True])
 @pytest.mark.parametrize("lossless", [False, True])
 @pytest.mark.parametrize("mode", ["RGB", "RGBA"])
-def test_a_large_webp_is_read_alike_without_pillows_four_copies(mode, lossless, animated, digits, monkeypatch):
-    first, second = (Image.merge(mode, [Image.fromarray(255 - d.numpy())] * len(mode)) for d in digits.pixels[:2])
+def test_a_large_webp_is_read_alike_without_pillows_four_copies(
+    mode, lossless, animated, digits, monkeypatch
+):
+    first, second = (
+        Image.merge(mode, [Image.fromarray(255 - d.numpy())] * len(mode)) for d in digits.pixels[:2]
+    )
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    options = {"lossless": lossless, "save_all": animated, "append_images": [second] * animated, "exact": True}
+    options = {
+        "lossless": lossless,
+        "save_all": animated,
+        "append_images": [second] * animated,
+        "exact": True,
+    }
     file = saved(first, "WEBP", exif=exif.tobytes(), **options)
     by_pillow = grey_pixels(read_picture(file))
     monkeypatch.setattr(picture_files, "LARGE_WEBP", 0)
