@@ -5,7 +5,7 @@ import io
 import time
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
 
 def rgba(canvas):
@@ -17,6 +17,12 @@ def rgba(canvas):
 def grey(canvas):
     """A digit's pixels, from 0 to 1."""
     return rgba(canvas)[..., 0] / 255
+
+
+def unlikeness(first, second, plainly=60):
+    """The share of pixels that differ by `plainly`, once the smoothing of edges is blurred away."""
+    first, second = (np.asarray(one.convert("RGB").filter(ImageFilter.BoxBlur(2))) for one in (first, second))
+    return (np.abs(first.astype(int) - second).max(axis=-1) > plainly).mean()
 
 
 def eventually(check, seconds=60):

@@ -114,10 +114,14 @@ class Context:
         )
 
     def next_of_class(self, index: int) -> list[int | None]:
-        """For each class, its first test example after `index`; None if the test set has none."""
+        """For each class, a test example after `index`; None if the test set has none.
+
+        It is the very next of `index`'s own class. Another class starts from a well-formed one.
+        """
+        each = (every if index in every else typical for every, typical in _positions_by_class(self.model))
         return [
             int(found[found.searchsorted(index, side="right") % len(found)]) if len(found) else None
-            for found in _positions_by_class(self.model)
+            for found in each
         ]
 
     def argument(self, name: str, kind: Selection) -> Any:
@@ -171,10 +175,16 @@ def _test_set_hash(model: LoadedModel) -> str:
 
 
 @per_model
-def _positions_by_class(model: LoadedModel) -> list[NDArray[np.int64]]:
-    """A pair goes by its first digit."""
+def _positions_by_class(model: LoadedModel) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+    """Of all its examples, and of the half that is most like their mean. A pair goes by its first digit."""
     labels = model.digits.labels.view(len(model.digits), -1)[:, 0].numpy()
-    return [np.flatnonzero(labels == label) for label in range(model.config.classes)]
+    found = []
+    for label in range(model.config.classes):
+        every = np.flatnonzero(labels == label)
+        pictures = torch.nn.functional.normalize(model.digits.pixels[every].flatten(1).float())
+        likeness = pictures @ pictures.mean(dim=0)
+        found.append((every, every[(likeness >= likeness.median()).numpy()]))
+    return found
 
 
 @per_model

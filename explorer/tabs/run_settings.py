@@ -10,6 +10,7 @@ from capsnet.networks import Config, has_decoder, kind_of
 WORDS: dict[str, Callable[[Any], str]] = {
     "kind": lambda kind: "CNN" if kind == "cnn" else "capsules",
     "iterations": lambda count: _count(count, "iteration"),
+    "layout": lambda layout: "pairs" if layout == "pairs" else f"{layout} pictures",
     "examples": lambda count: _count(count, "example") if count else "all examples",
     "length": str,
     "learning_rate": "rate {:g}".format,
@@ -17,7 +18,6 @@ WORDS: dict[str, Callable[[Any], str]] = {
     "reconstruction_weight": lambda weight: f"reconstruction {weight:g}" if weight else "no reconstruction",
     "dataset": str,
     "seed": "seed {}".format,
-    "layout": lambda layout: "pairs" if layout == "pairs" else f"{layout} pictures",
     "channels": "{} channels".format,
     "primary_types": "{} capsule types".format,
     "filters": lambda widths: f"filters {_listed(widths)}",
@@ -46,7 +46,7 @@ WORDS: dict[str, Callable[[Any], str]] = {
     "data_fingerprint": lambda fingerprint: f"data {(fingerprint or 'built in')[:8]}",
 }
 MAIN = tuple(WORDS)[: tuple(WORDS).index("seed") + 1]
-BRIEF = ("iterations", "examples", "length", "learning_rate")
+BRIEF = ("iterations", "examples", "length")
 
 
 def in_words(config: Config, recipe: dict[str, Any], seed: int | None) -> dict[str, str]:
@@ -65,7 +65,7 @@ def in_words(config: Config, recipe: dict[str, Any], seed: int | None) -> dict[s
 
 
 def summary(words: dict[str, str], names: tuple[str, ...] = MAIN) -> str:
-    goes_without_saying = (WORDS["kind"]("capsnet"), WORDS["examples"](None))
+    goes_without_saying = (WORDS["kind"]("capsnet"), WORDS["layout"]("centred"), WORDS["examples"](None))
     chosen = (words[name] for name in dict.fromkeys(("kind", *names)) if name in words)
     return " · ".join(phrase for phrase in chosen if phrase not in goes_without_saying)
 

@@ -32,9 +32,9 @@ $$L_k = T_k \max(0,\ 0.9 - \lVert\mathbf{v}_k\rVert)^2
 + 0.5\,(1 - T_k) \max(0,\ \lVert\mathbf{v}_k\rVert - 0.1)^2$$
 
 Where a preset shifts or bends its digits, the training error lies *above* the others. The probe is 256
-held-out digits, so it moves in steps of 0.4%; the rarer dots are passes over the held-out set
-(10,000 of it at most, until the last step). A training point is the mean of at least 25 steps. A run is saved every few seconds. Closing the app stops it,
-and Resume continues exactly where it was.
+held-out digits, so it moves in steps of 0.4%, and fades once there are two dots. Those are passes over the
+held-out set (10,000 of it at most, until the last step). A training point is the mean of at least 25 steps.
+A run is saved every few seconds. Closing the app stops it, and Resume continues exactly where it was.
 
 A CNN minimises cross-entropy instead, and has no decoder. On overlapping pairs, the chart counts the
 digits that are not among the two longest capsules; a pair is wrong if either of its digits is.

@@ -171,7 +171,7 @@ def test_a_model_of_one_digit_is_given_the_first_digit_of_a_pair(visit, digits):
 def test_back_and_forward_work_in_a_frame(visit, app, digits):
     page = visit()
     page.evaluate(
-        "url => { document.body.innerHTML = `<iframe name=inner width=1250 height=700 src=${url}></iframe>` }",
+        "url => { document.body.innerHTML = `<iframe width=1250 height=700 src=${url}></iframe>` }",
         app.url + "?index=2",
     )
     inner, outer_address = page.frame_locator("iframe"), page.url

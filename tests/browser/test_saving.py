@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from PIL import Image, ImageFilter, ImageSequence
+from PIL import Image, ImageSequence
 from playwright.sync_api import expect
 
 import capsnet
@@ -19,7 +19,7 @@ from capsnet.checkpoint import ModelInfo, load_with_info, locate
 from capsnet.config import MAX_ITERATIONS
 from capsnet.training.held_out import testing_set as set_of
 from driving import PROJECTOR
-from looking import button, eventually, named_canvas, shows
+from looking import button, eventually, named_canvas, shows, unlikeness
 from routing_page import choose_lens, ledger_column, linked, prints, scrub
 
 INDEX = 4
@@ -32,12 +32,6 @@ def save(page, what):
     with page.expect_download(timeout=FILMING_MS) as started:
         page.get_by_role("group", name="Save").get_by_role("button", name=what).click()
     return started.value
-
-
-def unlikeness(first, second):
-    """The share of pixels that differ plainly, once the smoothing of edges is blurred away."""
-    first, second = (np.asarray(one.convert("RGB").filter(ImageFilter.BoxBlur(2))) for one in (first, second))
-    return (np.abs(first.astype(int) - second).max(axis=-1) > 60).mean()
 
 
 def on_screen(page, selector):

@@ -23,6 +23,7 @@ function describeWait({ asked, shown, status, isBlank }) {
 export function createWaiting() {
   const note = h("div.explorer.awaiting", { role: "status", "aria-label": "Waiting", hidden: true });
   document.body.append(note);
+  document.body.toggleAttribute("data-started", true);
   return (state) => {
     const sentence = describeWait(state);
     if (note.textContent !== sentence) note.textContent = sentence;

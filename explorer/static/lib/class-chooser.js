@@ -32,7 +32,10 @@ export function createClassChooser(verb, go) {
       return fill(element, list, again);
     }
     choices = names.map((name, label) => {
-      const attributes = { "aria-label": `${verb} ${name}`, title: `The next ${name} in the test set` };
+      const attributes = {
+        "aria-label": `${verb} ${name}`,
+        title: `A typical ${name}; press again for the next`,
+      };
       return h("button", { ...attributes, onclick: () => go(nextOfClass[label]) }, name);
     });
     fill(element, choices);

@@ -45,7 +45,7 @@ def _points(lines: list[Line], metric: str) -> dict[str, list[float]]:
 
 
 def _pooled(lines: list[Line], last: int, metric: str) -> float:
-    """The mean over at least `LOG_EVERY` steps. The line after an epoch's may hold one batch: a false spike."""
+    """The mean over at least `LOG_EVERY` steps: a line of one batch alone would be a false spike."""
     first = last
     while first > 1 and lines[last]["step"] - lines[first - 1]["step"] < LOG_EVERY:
         first -= 1

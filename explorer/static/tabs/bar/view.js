@@ -16,8 +16,20 @@ import { createPad } from "./pad.js";
 function summarise({ results, parameters, atOnce }) {
   const size = `${(parameters / 1e6).toFixed(1)}M weights`;
   const beside = atOnce === 1 ? ` · ${size}` : ""; // a pair's reading takes that room
+  if (results.test_pairs_wrong != null) return `${percent(1 - results.test_pairs_wrong)} of pairs`;
   if (results.test_accuracy != null) return `${percent(results.test_accuracy)}${beside || " found"}`;
   return results.step == null ? size : `step ${whole(results.step)}${beside}`;
+}
+
+/**
+ * @param {Model} model
+ * @returns {string}
+ */
+function explainPairs(model) {
+  const { thing } = wordsOf(model);
+  const measure =
+    model.results.test_pairs_wrong == null ? "" : " A test pair counts as right only when both are.";
+  return `This model always names two ${thing}s.${measure}`;
 }
 
 /**
@@ -138,8 +150,7 @@ export function mount(element, host, dismiss) {
     listed = choices;
     controls.inert = false;
     summary.textContent = summarise(model);
-    summary.title =
-      model.atOnce === 2 ? `The accuracy is the share of ${wordsOf(model).thing}s found in pairs` : "";
+    summary.title = model.atOnce === 2 ? explainPairs(model) : "";
     summary.hidden = model.hasNewer;
     newer.hidden = !model.hasNewer;
     styleFor(element, model);

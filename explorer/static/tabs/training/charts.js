@@ -10,7 +10,10 @@ import { differences } from "./overlay.js";
 /** @import {History, Run} from "./view.js" */
 
 const CHARTS = {
-  accuracy: { title: "Error, on a log scale", key: "line: probe · dotted: training · dots: held-out set" },
+  accuracy: {
+    title: "Error, on a log scale",
+    key: "dots: held-out set · thin: 256 of it · dotted: training",
+  },
   margin: { title: "Margin loss", key: "log scale", axis: { type: "log", dtick: "D2", tickformat: "~g" } },
   reconstruction: {
     title: "Reconstruction loss",
@@ -43,6 +46,20 @@ function captions(runs) {
     margin: cnns === 0 ? {} : cnns === runs.length ? { title: "Cross-entropy" } : mixed,
     reconstruction: runs[0].decodes === false ? { key: "the run on show has no decoder" } : {},
   };
+}
+
+/**
+ * On a long run the probe's few mistakes are noise, which would hide the scores on the whole held-out set.
+ * @param {Record<string, any>[]} traces  Of one run.
+ * @returns {Record<string, any>[]}
+ */
+function withFadedProbe(traces) {
+  const scores = traces.find(({ mode, y }) => mode === "markers" && y.length > 1);
+  if (!scores) return traces;
+  return traces.map((trace) => {
+    if (trace === scores) return { ...trace, mode: "lines+markers" };
+    return trace.name === "held-out probe" ? { ...trace, opacity: 0.25, line: { width: 1 } } : trace;
+  });
 }
 
 /**
@@ -82,7 +99,7 @@ export function createCharts(root, onError) {
       [heading.textContent, legend.textContent] = [title, key];
       const measured = runs.flatMap((run, position) => {
         const color = colourOf(run);
-        return histories[position].curves[name].map((trace) => ({
+        return withFadedProbe(histories[position].curves[name]).map((trace) => ({
           ...trace,
           name: `${run.name}: ${trace.name}`.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), // Plotly reads tags
           line: { color, width: position || trace.line ? 1.5 : 2.5, ...trace.line },
@@ -110,16 +127,21 @@ export function createCharts(root, onError) {
   }, onError);
   onThemeChange(draw);
 
-  return {
-    element: h(
-      "div.charts",
-      {},
-      labels,
-      plots.map(({ title, heading, legend, plot }) =>
-        h("figure", { "aria-label": title }, heading, legend, plot),
-      ),
+  const charts = h(
+    "div.charts",
+    {},
+    labels,
+    plots.map(({ title, heading, legend, plot }) =>
+      h("figure", { "aria-label": title }, heading, legend, plot),
     ),
+  );
+  const absent = h("p.soft", { hidden: true }, "A checkpoint holds no learning curves.");
+
+  return {
+    element: h("div", {}, charts, absent),
     show(shownRuns, shownHistories, shownPlaces) {
+      charts.hidden = shownRuns.every(({ state }) => state === "added");
+      absent.hidden = !charts.hidden;
       const unchanged =
         String(shownPlaces) === String(places) &&
         shownHistories.length === histories.length &&

@@ -1,3 +1,4 @@
+// @ts-check
 /** Accuracy as the share that is wrong, on a log scale, where 99.2% and 99.6% lie far apart. */
 
 const TICKS = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1];

@@ -1,3 +1,4 @@
+// @ts-check
 /** Which runs are drawn together, in which colour, and what tells them apart. */
 
 const MOST_DIFFERENCES = 3;

@@ -1,12 +1,12 @@
 /** Naming a file, fetching it, and handing it to the browser. */
 
 import { h } from "../../lib/dom.js";
+import { whenReady } from "../../lib/progress.js";
 import { fetchInTurn } from "../../lib/server.js";
 
 /** @import {Job} from "./offers.js" */
 
 const LONGEST_PART = 40; // letters of up to four bytes, in a name of at most 255
-const POLL_MS = 700;
 const KEPT_MS = 60_000;
 
 /**
@@ -35,15 +35,10 @@ export function save(blob, name) {
  * @param {Job["report"]} report
  * @returns {Promise<any>}
  */
-export async function whenReady(ask, report) {
-  for (;;) {
-    const answer = await ask();
-    if (answer.progress === undefined) return answer;
-    const words =
-      answer.progress === null ? "Waiting for other people's exports" : "Measuring this model, once";
-    await report(words, answer.progress);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS * (1 + Math.random())));
-  }
+export function awaitAnswer(ask, report) {
+  return whenReady(ask, (share) =>
+    report(share === null ? "Waiting for other people's exports" : "Measuring this model, once", share),
+  );
 }
 
 /**
@@ -53,7 +48,7 @@ export async function whenReady(ask, report) {
  * @returns {Promise<Blob>}
  */
 export function fetchFile(route, query, { report, signal }) {
-  return whenReady(async () => {
+  return awaitAnswer(async () => {
     const response = await fetchInTurn(`exports/${route}?${new URLSearchParams(query)}`, { signal });
     if (response.status === 200) {
       return response.blob().catch(() => {

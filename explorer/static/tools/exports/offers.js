@@ -7,6 +7,7 @@ import { pictureOf } from "./picture.js";
 import { filmPose } from "./pose-film.js";
 import { filmRouting } from "./routing-film.js";
 import { describeSubject, modelName } from "./subject.js";
+import { chartsAsSvg } from "./vector-chart.js";
 
 /** @import {Data, Host} from "../../lib/types.js" */
 
@@ -26,6 +27,8 @@ import { describeSubject, modelName } from "./subject.js";
  */
 
 const OF_THE_BAR = ["pose", "routing", "gallery", "concepts"]; // the tabs that show the bar's model
+/** @type {Record<string, string>} Where a tab keeps its charts. */
+const CHARTS = { training: ".charts:not([hidden])", evidence: "section:not(.warp) > :is(.bars, .charts)" };
 const FILMS = {
   pose: { title: "Sweep", detail: "This panel's sliders, swinging side by side", make: filmPose },
   routing: { title: "Animation", detail: "This view, from the first iteration on", make: filmRouting },
@@ -74,7 +77,7 @@ async function offersOfRun(host) {
 export async function offersFor(host, data) {
   const { model, scene } = data;
   const { tab } = scene;
-  const subject = [modelName(model), scene.drawing ? "drawing" : scene.index];
+  const subject = [modelName(model), scene.drawing ? scene.source : scene.index];
   const query = () => ({ ...Object.fromEntries(host.query()), weights: model.weights });
   const picture = {
     title: "Picture",
@@ -83,8 +86,18 @@ export async function offersFor(host, data) {
     name: OF_THE_BAR.includes(tab) ? [tab, ...subject] : [tab],
     make: () => pictureOf(host.viewElement()),
   };
-  if (tab === "training") return [picture, ...(await offersOfRun(host))];
-  if (!OF_THE_BAR.includes(tab)) return [picture];
+  const chartsShown = () => host.viewElement().querySelector(CHARTS[tab]);
+  const charts = {
+    title: "Vector charts",
+    detail: "Sharp at any size",
+    extension: "svg",
+    name: [tab, tab === "evidence" ? data.view.page : "charts"],
+    make: async () => chartsAsSvg(chartsShown()),
+  };
+  if (!OF_THE_BAR.includes(tab)) {
+    const ofRun = tab === "training" ? await offersOfRun(host) : [];
+    return [picture, ...(tab in CHARTS && chartsShown() ? [charts] : []), ...ofRun];
+  }
   const checkpoint = checkpointOf(model.id, modelName(model));
   const trace = {
     title: "Trace",

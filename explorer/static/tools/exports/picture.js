@@ -4,7 +4,14 @@ import { h, svg } from "../../lib/dom.js";
 
 export const MARGIN = 12;
 const SHARPNESS = 2;
-const NOT_XML = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
+const INNER_PICTURES_MS = 100;
+// Firefox draws no native slider inside a picture.
+const PAINTED_SLIDERS = `@supports selector(::-moz-range-track) {
+  input[type="range"] { appearance: none !important; background: none !important; }
+  ::-moz-range-track, ::-moz-range-progress { height: 6px; border-radius: 3px; background: var(--line); }
+  ::-moz-range-progress, ::-moz-range-thumb { border: 0; background: var(--capsule); }
+}`;
+export const NOT_XML = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 
 /**
  * @param {Blob} blob
@@ -71,7 +78,7 @@ function sharpUrl(canvas, density) {
  * @param {number} density
  */
 function freeze(live, copy, density) {
-  if (live instanceof HTMLCanvasElement && live.checkVisibility()) {
+  if (live instanceof HTMLCanvasElement && live.getClientRects().length > 0) {
     // Without scripts a canvas is an ordinary box, with no size of its own.
     const { width, height, display } = getComputedStyle(live);
     Object.assign(copy.style, {
@@ -144,7 +151,7 @@ export async function photograph(view, styles, scale) {
   const drawing = svg(
     "svg",
     size,
-    svg("style", {}, styles, motionless),
+    svg("style", {}, styles, motionless, PAINTED_SLIDERS),
     svg("foreignObject", size, stillOf(view, scale)),
   );
   const markup = new XMLSerializer().serializeToString(drawing).replace(NOT_XML, "");
@@ -152,9 +159,11 @@ export async function photograph(view, styles, scale) {
   await image.decode();
   const canvas = h("canvas", { width: width * scale, height: height * scale });
   const pen = canvas.getContext("2d");
-  pen.fillStyle = backgroundOf(view);
-  pen.fillRect(0, 0, canvas.width, canvas.height);
   pen.scale(scale, scale);
+  pen.drawImage(image, 0, 0); // WebKit loads the pictures inside an SVG only once it has drawn it
+  await new Promise((resolve) => setTimeout(resolve, INNER_PICTURES_MS));
+  pen.fillStyle = backgroundOf(view);
+  pen.fillRect(0, 0, width, height);
   pen.drawImage(image, 0, 0);
   return canvas;
 }

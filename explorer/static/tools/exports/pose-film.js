@@ -10,7 +10,7 @@ import { frameOf, NAMED } from "../../tabs/pose/axes.js";
 import { capsulesOf, originOf, swung } from "../../tabs/pose/edit.js";
 import { classesBeside, inStyle } from "../../tabs/pose/style.js";
 import { label } from "../../tabs/pose/wording.js";
-import { whenReady } from "./files.js";
+import { awaitAnswer } from "./files.js";
 import { Gif } from "./gif.js";
 import { MARGIN } from "./picture.js";
 import { HEADING_HEIGHT, Slide } from "./slide.js";
@@ -147,7 +147,7 @@ function drawTrack(slide, swing, reading) {
  */
 export async function filmPose({ host, data, report }) {
   const scene = host.scene();
-  const survey = await whenReady(() => host.ask(data, "pose/meanings"), report);
+  const survey = await awaitAnswer(() => host.ask(data, "pose/meanings"), report);
   const decoder = await decoderFor(host, data.model);
   const { title, tiles, rounds = 1, reading } = sweepOf(data, scene, originOf(data, scene, survey), survey);
   const { side, cell, corners } = layOut(tiles.length, data.model.config.image_size);

@@ -4,6 +4,8 @@ import { named, wordsOf } from "../../lib/classes.js";
 
 /** @import {Data, Model} from "../../lib/types.js" */
 
+const SOURCES = { drawing: "a drawing", photo: "a picture", pair: "a pair from Overlap" };
+
 /**
  * @param {Model} model
  * @returns {string}
@@ -19,7 +21,7 @@ export function modelName({ id }) {
 export function describeSubject({ scene, model, input }) {
   const names = model.classNames;
   const shown = scene.drawing
-    ? "a drawing"
+    ? SOURCES[scene.source]
     : `test ${wordsOf(model).input} ${scene.index} (${model.atOnce === 2 ? "labels" : "label"} ${named(names, input.labels)})`;
   return `Model ${modelName(model)}, ${shown}: reads ${named(names, input.reading)}`;
 }

@@ -94,5 +94,5 @@ export function mount(element, host) {
  * @returns {string} What a file is of. Following a teacher can change it at any moment.
  */
 function subjectOf({ scene, model }) {
-  return [model.weights, scene.index, scene.drawing, scene.tab, scene.lens].join();
+  return [model.weights, scene.index, scene.drawing, scene.tab, scene.lens, scene.evidence].join();
 }
