@@ -37,9 +37,9 @@ def eventually(check, seconds=60):
             time.sleep(0.1)
 
 
-def shows(canvas, picture):
-    """Wait until `canvas` holds `picture`, to within rounding."""
-    eventually(lambda: np.testing.assert_allclose(grey(canvas), np.squeeze(picture), atol=1.01 / 255))
+def shows(canvas, picture, within=1.01):
+    """Wait until `canvas` holds `picture`, to `within` so many levels of 255."""
+    eventually(lambda: np.testing.assert_allclose(grey(canvas), np.squeeze(picture), atol=within / 255))
 
 
 def named_canvas(page, name):

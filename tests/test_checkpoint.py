@@ -1,4 +1,6 @@
 import json
+import os
+import pickle
 
 import pytest
 import safetensors.torch
@@ -7,7 +9,7 @@ from safetensors import safe_open
 
 import capsnet
 from capsnet import CapsNet, CapsNetConfig, CapsNetError
-from capsnet.checkpoint import weights_hash
+from capsnet.checkpoint import ModelInfo, can_be_explored, weights_hash
 
 
 @pytest.fixture
@@ -52,7 +54,11 @@ DAMAGE = {
     "missing": (lambda path: path.unlink(), "There is no model at"),
     "empty": (lambda path: path.write_bytes(b""), "truncated"),
     "truncated": (lambda path: path.write_bytes(path.read_bytes()[:-100]), "truncated"),
-    "pickled": (lambda path: torch.save({"W": torch.ones(3)}, path), "not a safetensors checkpoint"),
+    "from torch.save": (lambda path: torch.save({"W": torch.ones(3)}, path), "is a PyTorch pickle"),
+    "pickled": (lambda path: path.write_bytes(pickle.dumps([1])), "is a Python pickle"),
+    "no class names": (lambda path: rewrite(path, class_names="[]"), "10 classes, but 0 class names"),
+    "an empty class name": (lambda path: rewrite(path, class_names=json.dumps([""] * 10)), "is empty"),
+    "a NaN score": (lambda path: rewrite(path, results='{"test_accuracy": NaN}'), "test_accuracy"),
     "foreign": (
         lambda path: safetensors.torch.save_file({"x": torch.ones(3)}, path),
         "not a CapsNet Explorer",
@@ -73,6 +79,49 @@ def test_a_bad_checkpoint_gets_one_sentence_that_names_it(saved, damage):
         capsnet.load(saved)
     assert str(saved) in str(caught.value)
     assert "\n" not in str(caught.value)
+    assert not can_be_explored(saved)
+
+
+def test_a_config_larger_than_its_file_is_refused_before_any_weight_is_made(model, saved, monkeypatch):
+    rewrite(saved, config=json.dumps(vars(model.config) | {"decoder_hidden": [8192] * 6}))
+    devices, make = set(), torch.nn.Linear.reset_parameters
+    monkeypatch.setattr(
+        torch.nn.Linear,
+        "reset_parameters",
+        lambda layer: (devices.add(layer.weight.device.type), make(layer)),
+    )
+    with pytest.raises(CapsNetError, match="its config needs 8192×16, but it holds 8×16"):
+        capsnet.load(saved)
+    assert devices == {"meta"}
+
+
+def test_a_checkpoint_cannot_have_a_folder_of_this_machine_shown(model, client, runs_dir, tmp_path):
+    recipe = {"dataset": "folder", "data_dir": str(tmp_path)}
+    path = runs_dir / "stranger" / "model.safetensors"
+    path.parent.mkdir()
+    capsnet.save(model, path, ModelInfo(config=model.config, dataset="folder", recipe=recipe))
+    answer = client.get("/view", params={"model": "run:stranger"}).json()
+    assert "run:stranger" not in [listed["id"] for listed in answer["models"]]
+    assert answer["model"]["id"] == "classroom"
+
+
+def test_a_run_whose_name_is_not_utf8_breaks_no_view(model, client, runs_dir):
+    folder = runs_dir / os.fsdecode(b"caf\xe9")
+    try:
+        folder.mkdir()
+    except OSError:
+        pytest.skip("this file system takes only UTF-8")
+    capsnet.save(model, folder / "model.safetensors")
+    (listed,) = (one for one in client.get("/view").json()["models"] if one["name"].startswith("caf"))
+    assert client.get("/view", params={"model": listed["id"]}).json()["model"]["id"] == listed["id"]
+    assert client.get("/training/runs").status_code == 200
+
+
+def test_a_network_that_answers_otherwise_than_its_weights_is_not_saved(model, tmp_path):
+    model.conv1.register_forward_hook(lambda layer, given, answer: -answer)
+    with pytest.raises(CapsNetError, match="hook"):
+        capsnet.save(model, tmp_path / "hooked.safetensors")
+    assert not list(tmp_path.iterdir())
 
 
 def test_nan_weights_never_replace_a_good_file(model, saved):

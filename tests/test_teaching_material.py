@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 
 import capsnet
@@ -12,9 +13,10 @@ from capsnet.analysis import equivariance, layers, parts, pooling
 from capsnet.analysis.pose import decode_poses
 from capsnet.analysis.pose_edits import masked, round_trip
 from capsnet.analysis.pose_shape import PROPERTIES, measure_shape
+from capsnet.analysis.pose_study import PoseStudy, shipped_study_file
 from capsnet.analysis.rerouting import reroute
 from capsnet.analysis.votes import top_voters
-from capsnet.checkpoint import read_info
+from capsnet.checkpoint import read_info, weights_hash
 from capsnet.loss import M_PLUS
 from driving import ROOT
 from explorer.core.models import Models
@@ -68,21 +70,19 @@ def lengths(model, asked, revealed, trace):
 
 def network(model, asked, revealed, trace):
     config, kept = model.config, revealed["network_kept"]
-    assert trace.lengths[-1, kept] < 0.1
     assert reading(model, decode_poses(model, trace.v[-1, kept], kept)) not in (kept, 7)
-    sizes = [f"{config.primary_capsules} primary", f"{config.classes} digit", f"{config.digit_dim} numbers"]
-    return [*sizes, f"capsule for {kept}", "shorter than 0.1"]
+    sizes = [f"{config.classes} digit", f"{config.digit_dim} numbers"]
+    return [*sizes, f"capsule for {kept}", f"length is {trace.lengths[-1, kept]:.2f}"]
 
 
 def direction(model, asked, revealed, trace):
-    offsets = np.zeros(model.config.digit_dim, np.float32)
-    offsets[: len(asked["offsets"])] = asked["offsets"]
-    before, after = (masked(v, 7) for v in (trace.v[-1], trace.v[-1] + offsets))
-    widths = measure_shape(decode_poses(model, [before[7], after[7]], 7))[:, list(PROPERTIES).index("width")]
-    survived = round_trip(model, before, after).survived
-    assert revealed["offsets"] == asked["offsets"] and widths[1] > widths[0] + 2 and survived > 0.7
-    edit = f"dimension {offsets.argmax() + 1} by {offsets.max():g}"
-    return [f"{len(offsets)} numbers", edit, f"Most of it: {survived:.0%}"]
+    study = PoseStudy.from_arrays(safetensors.numpy.load_file(shipped_study_file(weights_hash(model))))
+    (offset,) = asked["named_offsets"]
+    poses = [trace.v[-1, 7], trace.v[-1, 7] + offset * study.axes.turns[7, 0, 0]]
+    before, after = measure_shape(decode_poses(model, poses, 7))[:, list(PROPERTIES).index("thickness")]
+    assert after > before + 0.5 and revealed["named_offsets"] == (offset,) and revealed["axes"] == "trained"
+    kinds = [study.trained.dimension(*at).kind for at in np.ndindex(10, model.config.digit_dim)]
+    return [f"{model.config.digit_dim} numbers", f"{kinds.count('single')} of {len(kinds)} sliders"]
 
 
 def moving(model, asked, revealed, trace):
@@ -100,11 +100,15 @@ def moving(model, asked, revealed, trace):
 
 def routing(model, asked, revealed, trace):
     first, last = int(asked["iteration"]) - 1, int(revealed["iteration"]) - 1
+    assert trace.lengths[[first, last]].argmax(axis=1).tolist() == [4, 9]
+    votes = trace.u_hat[:, [4, 9]]
+    agreement = np.einsum("ijd,jd->ij", votes, trace.v[first, [4, 9]])
+    gains = (agreement**2).sum(axis=0)  # how fast the first update lengthens each
+    assert gains[1] > gains[0]
     return [
-        f"share is {trace.c[first].max():.2f}",
-        f"length {trace.lengths[first, 6]:.2f}",
-        f"{trace.lengths[last, 6]:.2f}. Capsules",
-        f"coupling is {trace.c[last].max():.2f}",
+        f"share is {trace.c[first].max():.3f}",
+        f"the 4 leads the 9 by {trace.lengths[first, 4]:.2f} to {trace.lengths[first, 9]:.2f}",
+        f"By far: {trace.lengths[last, 9]:.2f} to {trace.lengths[last, 4]:.2f}",
         "by iteration 10",
     ]
 
@@ -112,9 +116,7 @@ def routing(model, asked, revealed, trace):
 def movement(model, asked, revealed, trace):
     c = trace.c[int(revealed["iteration"]) - 1]
     return [
-        f"{c.shape[0]} capsules and {c.shape[1]} digits, there are {c.size:,} couplings",
-        "from 0.10 to over 0.20? About 1,000, 100 or 10?",
-        f"Only {(c > 0.2).sum()}.",
+        f"Only {(c > 0.2).sum()} of {c.size:,}.",
         f"{(abs(c - 0.1) < 0.02).mean():.0%} are still within 0.02",
     ]
 
@@ -124,8 +126,8 @@ def frozen(model, asked, revealed, trace):
     assert uniform.argmax() == 6
     return [
         f"reads {read_info('classroom').results['test_accuracy']:.2%}",
-        "at 0.10, so there is no routing. What is the accuracy: 99%, 90% or 50%?",
-        f"from {trace.lengths[-1, 6]:.2f} to {uniform[6]:.2f}",
+        "Is the accuracy 99%, 90% or 50%?",
+        f"shrinks to {uniform[6]:.3f}",
     ]
 
 

@@ -53,7 +53,8 @@ def window(request, tmp_path_factory):
 
 def until(window, source, argument=None):
     def answered():
-        assert (answer := window.run(source, argument)), argument
+        answer = window.run(source, argument)
+        assert answer, argument
         return answer
 
     return eventually(answered, seconds=120)

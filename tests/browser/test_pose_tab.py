@@ -5,18 +5,26 @@ import shutil
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from playwright.sync_api import expect
 
 import capsnet
 from capsnet.analysis.pose import decode_poses, perturbations
 from capsnet.analysis.pose_edits import masked, morph, round_trip, unlike_digit
-from capsnet.analysis.pose_shape import PROPERTIES
+from capsnet.analysis.pose_shape import PROPERTIES, measure_shape
+from capsnet.analysis.pose_study import PoseStudy, shipped_study_file
 from capsnet.analysis.pose_survey import FITTED, REACH, survey_poses, turn_pose
+from capsnet.checkpoint import weights_hash
 from looking import button, eventually, grey, named_canvas, shows
 
 AXES = np.eye(16, dtype=np.float32)
 SEVEN = 7  # the label of test digit 0, which the app opens on
+
+
+@pytest.fixture(scope="module")
+def study(classroom):
+    return PoseStudy.from_arrays(safetensors.numpy.load_file(shipped_study_file(weights_hash(classroom))))
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +72,7 @@ def decoded(page):
 
 
 def measured(page):
-    expect(page.get_by_text("The grey hills are where")).to_be_visible()
+    expect(page.get_by_text("Grey hills:")).to_be_visible()
 
 
 def pull(page, control, share):
@@ -91,7 +99,7 @@ def percentage(locator):
 
 
 def test_sliders_drive_the_decoder_without_the_server(visit, classroom, digits, v):
-    page, pose = visit(), v[SEVEN]
+    page, pose = visit("?axes=trained"), v[SEVEN]
     shows(named_canvas(page, "Input digit"), digits.images[0])
     shows(decoded(page), decode_poses(classroom, pose, SEVEN))
     expect(dimensions(page)).to_have_count(16)
@@ -152,12 +160,17 @@ def test_sweeps_other_capsules_and_figure_4(visit, classroom, digits, v):
     shows(decoded(page), decode_poses(classroom, 0.9 * v[9] / np.linalg.norm(v[9]), 9))
 
     button(page, f"Decode capsule {SEVEN}").click()
+    shows(decoded(page), kept)  # its edit was put aside, not lost
+    button(page, f"Decode capsule {SEVEN}").click()
+    shows(decoded(page), kept)
+    button(page, "Reset all").click()
     button(page, "Figure 4 grid").click()
     figure = perturbations(classroom, pose, SEVEN)
     cells = page.get_by_role("button", name=re.compile("^Offset"))
     expect(cells).to_have_count(16 * 11)
     expect(cells.last).to_be_in_viewport(ratio=1)
     for row, column in ((0, 0), (6, 3), (15, 10)):
+        button(page, "Reset all").click()
         shows(cells.nth(11 * row + column).locator("canvas"), figure[row, column])
         cells.nth(11 * row + column).click()
         shows(decoded(page), figure[row, column])
@@ -169,10 +182,7 @@ def test_sweeps_other_capsules_and_figure_4(visit, classroom, digits, v):
 
 
 def test_names_and_hills_are_the_librarys_for_the_class_shown(visit, classroom, survey, v):
-    def word(change):
-        return {"x": "position", "y": "position"}.get(change.name, change.name)
-
-    page = visit()
+    page = visit("?axes=trained")
     measured(page)
     for capsule in (2, SEVEN):
         button(page, f"Decode capsule {capsule}").click()
@@ -194,58 +204,94 @@ def test_names_and_hills_are_the_librarys_for_the_class_shown(visit, classroom, 
         assert np.cov(places, aweights=heights) ** 0.5 == pytest.approx(real.std(), abs=0.015)
 
     page.locator(".dimension .name").nth(4).click()
-    page.keyboard.press("ArrowLeft")
+    cards = page.get_by_role("group", name="This dimension in each class").get_by_role("button")
+    cards.nth(6).click()
     expect(page.get_by_role("status", name="Measured effects")).to_contain_text("Dimension 5 of class 6")
-    expect(page.get_by_text("Click one to find")).to_be_in_viewport(ratio=1)
-    table = page.get_by_role("table").get_by_role("button").all_inner_texts()
-    assert table == [word(survey.dimension(capsule, index)) for index in range(16) for capsule in range(10)]
+    for capsule, text in enumerate(cards.all_inner_texts()):
+        assert text.splitlines()[1].startswith(survey.dimension(capsule, 4).name)
     explained = percentage(page.get_by_role("status", name="Measured effects"))
     assert explained == pytest.approx(100 * survey.dimension(6, 4).explained, abs=0.6)
     typical = decode_poses(classroom, survey.poses[6].mean(axis=0) + REACH * AXES[4], 6)
-    shows(named_canvas(page, "Typical digit at the upper end"), typical)
+    shows(cards.nth(6).locator("canvas").last, typical)
 
 
-def test_fitted_sliders_and_the_round_trip_after_release(visit, classroom, survey, v):
-    page, pose = visit("?pose_panel=properties"), v[SEVEN]
+def test_it_opens_on_named_axes_and_the_switch_keeps_the_picture(visit, classroom, study, v):
+    page, pose = visit(), v[SEVEN]
+    turn, reach = study.axes.turns[SEVEN, 0], study.axes.reach[SEVEN, 0]
     measured(page)
-    directions = dict(zip(FITTED, survey.directions[SEVEN], strict=True))
-    for name, direction in directions.items():
-        drag(page, slider(page, name.title()), 1)
-        shows(decoded(page), decode_poses(classroom, turn_pose(pose, direction), SEVEN))
-        moved = turn_pose(pose, direction).clip(pose - REACH, pose + REACH)
-        np.testing.assert_allclose(values(page), moved, atol=0.004)
+    names = [text.lower().split()[0] for text in page.locator(".dimension .name").all_inner_texts()]
+    assert names[:6] == list(PROPERTIES) and names[-1] == "length"
+    np.testing.assert_allclose(values(page), turn @ pose, atol=1e-3)
+    np.testing.assert_allclose(values(page, "max")[:6], reach[:6, 1], atol=0.006)
+    for control in dimensions(page).all():
+        expect(control).to_be_in_viewport(ratio=1)
+
+    for index in range(6):
+        ends = []
+        for key in ("Home", "End"):
+            slider(page, f"Dimension {index + 1}").press(key)
+            shows(decoded(page), decode_poses(classroom, values(page) @ turn, SEVEN), within=3)
+            ends.append(measure_shape(grey(decoded(page))[None])[0, index])
+        assert ends[1] > ends[0] + 1  # right is more
         button(page, "Reset all").click()
 
-    button(page, "Round trip").click()
-    expect(page.get_by_text("Make an edit and let go")).to_be_visible()
-    requests = requests_of(page)
-    pull(page, slider(page, "Slant"), 0)
-    after = masked(v, SEVEN)
-    after[SEVEN] = turn_pose(pose, -directions["slant"])
+    slider(page, "Dimension 1").press("End")
+    edited, picture = values(page) @ turn, grey(decoded(page))
+    button(page, "As trained").click()
+    eventually(lambda: np.testing.assert_allclose(values(page), edited, atol=0.005))
+    shows(decoded(page), picture)
+    expect(page.get_by_text("the meaning is in the capsule")).to_be_visible()
+
+
+def test_style_gives_every_class_the_inputs_thickness_and_slant(visit):
+    page = visit("?pose_panel=style")
+    tiles = [named_canvas(page, f"{digit} in this style") for digit in range(10)]
+
+    def shapes():
+        return measure_shape(np.stack([grey(tile) for tile in tiles]))
+
+    for index, least in ((0, 0.5), (1, 10)):
+        slider(page, f"Dimension {index + 1}").press("Home")
+        less = shapes()[:, index]
+        slider(page, f"Dimension {index + 1}").press("End")
+        assert (shapes()[:, index] > less + least).all()
+        button(page, "Reset all").click()
+
+
+def test_an_earlier_link_to_properties_keeps_its_edit_and_the_round_trip_waits(visit, classroom, study, v):
+    page, pose = visit("?pose_panel=properties&properties=0,-1"), v[SEVEN]
+    turn, after = study.axes.turns[SEVEN, 0], masked(v, SEVEN)
+    after[SEVEN] = turn_pose(pose, -study.trained.directions[SEVEN, FITTED.index("slant")])
     shows(decoded(page), decode_poses(classroom, after[SEVEN], SEVEN))
+    button(page, "Round trip").click()
+    survived = page.get_by_role("status", name="Share of the edit that survived")
+    expect(survived).to_contain_text("%")
+
+    requests = requests_of(page)
+    pull(page, slider(page, "Dimension 1"), 1)
     page.wait_for_timeout(300)  # a pause in a drag is not its end
     assert requests == []
     page.mouse.up()
-
+    after[SEVEN] += (values(page)[0] - turn[0] @ after[SEVEN]) * turn[0]
     trip = round_trip(classroom, masked(v, SEVEN), after)
-    survived = page.get_by_role("status", name="Share of the edit that survived")
-    expect(survived).to_contain_text("%")
+    expect(page.locator(".trip")).to_have_attribute("aria-busy", "false")
     assert len(requests) == 1
-    assert percentage(survived) == pytest.approx(100 * trip.survived, abs=0.6)
-    assert percentage(page.get_by_text("strays sideways")) == pytest.approx(100 * trip.strayed, abs=0.6)
+    assert percentage(survived) == pytest.approx(100 * trip.survived, abs=1)
+    assert percentage(page.get_by_text("strays sideways")) == pytest.approx(100 * trip.strayed, abs=1)
     again = grey(named_canvas(page, "Digit after the round trip"))
-    np.testing.assert_allclose(again, decode_poses(classroom, trip.v[SEVEN], SEVEN), atol=0.01)
+    np.testing.assert_allclose(again, decode_poses(classroom, trip.v[SEVEN], SEVEN), atol=0.02)
     marks = page.locator(".returned").evaluate_all(
         "all => all.map(one => one.style.getPropertyValue('--at'))"
     )
-    np.testing.assert_allclose(np.array(marks, float), (trip.found[SEVEN] / REACH).clip(-1, 1), atol=0.01)
+    low, high = values(page, "min"), values(page, "max")
+    places = (turn @ (pose + trip.found[SEVEN]) - low) / (high - low)
+    np.testing.assert_allclose(np.array(marks, float), places.clip(0, 1), atol=0.02)
 
-    # A dimension goes where it is put, and leaves the rest of the fitted move alone.
-    slider(page, "Dimension 1").press("End")
-    after[SEVEN, 0] = pose[0] + REACH
-    expect(page).to_have_url(re.compile("offsets="))
-    page.reload()
-    shows(decoded(page), decode_poses(classroom, after[SEVEN], SEVEN))
+    button(page, "Figure 4 grid").click()
+    page.get_by_role("button", name=re.compile("^Offset .* dimension 3$")).last.click()
+    expect(page).to_have_url(
+        re.compile(r"(?=.*properties=0,-1)(?=.*named_offsets=0\.\d)(?=.*[?&]offsets=0,0,)")
+    )
 
 
 def test_a_morph_within_a_class_and_between_classes(visit, classroom, digits, v):
@@ -263,9 +309,10 @@ def test_a_morph_within_a_class_and_between_classes(visit, classroom, digits, v)
     shows(decoded(page), way(partner, share))
 
     button(page, "Morph into the next 3").click()
-    three = partner + 1 + int((digits.labels[partner + 1 :] == 3).int().argmax())
-    shows(decoded(page), way(three, share))
     expect(page.get_by_text("Decoded from capsules 7 and 3")).to_be_visible()
+    three = int(page.get_by_role("spinbutton", name="Index to morph into").input_value())
+    assert three > partner and digits.labels[three] == 3
+    shows(decoded(page), way(three, share))
     shows(button(page, "25% of the way").locator("canvas"), way(three, 0.25))
     button(page, "100% of the way").click()
     expect(page).to_have_url(re.compile("morph=1"))
@@ -282,7 +329,7 @@ def test_a_new_run_with_the_16_value_decoder_works_before_it_is_measured(visit, 
     measured(page)
     page.route("**/pose/meanings?*", lambda route: route.fulfill(status=202, json={"progress": 0.4}))
     page.get_by_role("combobox", name="Model").select_option("run:sixteen")
-    expect(page.get_by_text("Measuring what each dimension does in this model: 40%")).to_be_visible()
+    expect(page.get_by_text("Finding this model’s named axes: 40%")).to_be_visible()
     expect(page.locator(".dimension .name").first).to_be_hidden()
     v = capsules_of(new_run, digits, 0)
     capsule = int(np.linalg.norm(v, axis=1).argmax())
@@ -296,9 +343,11 @@ def test_a_new_run_with_the_16_value_decoder_works_before_it_is_measured(visit, 
     assert requests == []
     page.unroute("**/pose/meanings?*")
     page.mouse.up()
-    measured(page)
     expect(page.locator(".dimension .name").first).to_be_visible()
     shows(decoded(page), edited)
+    page.goto(f"{app.url}?model=run:sixteen")
+    expect(page.get_by_text("No directions for thickness")).to_be_visible()
+    expect(button(page, "As trained")).to_have_attribute("aria-pressed", "true")
 
     page.goto(f"{app.url}?model=run:sixteen&morph=0.5&morph_to=1")
     shows(decoded(page), morph(new_run, masked(v, capsule), masked(capsules_of(new_run, digits, 1), 2), 0.5))

@@ -1,6 +1,8 @@
 """The lesson, projector mode, Copy link and a phone, each used as a class would use it."""
 
 import io
+import re
+from functools import partial
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -17,6 +19,21 @@ from looking import button, eventually, grey, named_canvas, shows
 STEPS = read_lesson(BUILT_IN).steps
 RING = [(0.5 + 0.2 * np.cos(angle), 0.5 + 0.3 * np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 14)]
 REPAINT_NOISE = 6  # of 255: the browser smooths a rounded corner a little differently when it repaints it
+NUMBER = r"\d+(?:[.,]\d+)*"
+# Much of a view's text is drawn on canvases.
+NOTE_LETTERING = """{
+  const [written, pen] = [new Map(), CanvasRenderingContext2D.prototype];
+  const { fillText, clearRect } = pen;
+  pen.fillText = function (...given) {
+    written.set(this.canvas, `${written.get(this.canvas) ?? ""} ${given[0]}`);
+    fillText.apply(this, given);
+  };
+  pen.clearRect = function (...given) {
+    written.delete(this.canvas);
+    clearRect.apply(this, given);
+  };
+  window.lettering = () => [...written].map(([canvas, text]) => (canvas.offsetParent ? text : "")).join(" ");
+}"""
 OWN_LESSON = """\
 ## <b>Mine</b>
 https://elsewhere.example/app/?tab=concepts&concept=squash
@@ -70,24 +87,41 @@ def assert_fits(page):
     return box
 
 
-def test_a_clicker_goes_through_the_whole_lesson_and_every_step_fits(visit):
-    page = visit("?lesson=1")
+def assert_numbers_are_on_screen(page, words):
+    shown = open_view(page).inner_text() + " " + page.evaluate("lettering()")
+    shown += " " + page.locator(".bar .summary").inner_text()
+    assert set(re.findall(NUMBER, words)) <= set(re.findall(NUMBER, shown))
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (1280, 720), (1920, 1080)], ids=str)
+def test_every_step_of_the_lesson_fits_and_shows_the_numbers_that_it_quotes(visit, size):
+    page = visit("?lesson=1", viewport=dict(zip(("width", "height"), size, strict=True)))
+    page.add_init_script(NOTE_LETTERING)
+    page.reload()
     banner = page.get_by_role("region", name="Lesson")
     heights = set()
     for number, step in enumerate(STEPS, 1):
         for place, scene in [(f"{number}", step.scene), (f"{number}-reveal", step.answer_scene)]:
             arrives_at(page, place)
             tab = dict(parse_qsl(scene))["tab"]
-            expect(page.locator(f".tabitem .explorer.{tab} > :visible").first).to_be_visible()
+            expect(page.locator(f".tabitem .explorer.{tab}")).to_have_attribute("aria-busy", "false")
             expect(banner.get_by_role("heading")).to_have_text(f"{number} of {len(STEPS)} {step.title}")
             expect(banner.locator(".answer")).to_have_count(place.count("reveal"))
             expect(open_view(page).locator(".lead:visible")).to_have_count(0)
-            assert eventually(lambda: assert_fits(page))["width"] > 900
+            expect(open_view(page).locator("progress:visible")).to_have_count(0)
+            words = banner.locator(".words > :not(.question)").inner_text()
+            eventually(partial(assert_numbers_are_on_screen, page, words))
+            assert eventually(lambda: assert_fits(page))["width"] > 0.7 * min(size[0], 1280)
+            assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
             heights.add(banner.bounding_box()["height"])
             page.keyboard.press("PageDown")
     assert len(heights) == 1  # no step needs a fourth line
     expect(button(banner, "Next")).to_be_disabled()
 
+
+def test_a_clicker_keeps_its_keys_until_a_control_is_reached_by_tab(visit):
+    page = visit("?lesson=1")
+    banner = page.get_by_role("region", name="Lesson")
     banner.get_by_role("button", name="Step 5:").click()
     slider = page.get_by_role("slider", name="Dimension 2", exact=True)
     slider.click(position={"x": 30, "y": 20})
@@ -98,7 +132,7 @@ def test_a_clicker_goes_through_the_whole_lesson_and_every_step_fits(visit):
     page.keyboard.press("Tab")
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("ArrowRight")  # reaching it by Tab does
-    page.wait_for_url("**/?*offsets=0,0.005,*")
+    page.wait_for_url("**/?*&offsets=0,0.005*")
     assert linked(page)["lesson"] == "5-reveal"
     page.keyboard.press("PageUp")
     arrives_at(page, "5")
@@ -202,7 +236,7 @@ def test_a_copied_link_restores_the_screen_to_the_pixel(visit):
     page.get_by_role("tab", name="Pose").click()
     for number, x in [(3, 30), (12, 150)]:
         page.get_by_role("slider", name=f"Dimension {number}", exact=True).click(position={"x": x, "y": 20})
-    assert copy_and_compare().keys() >= {"drawing", "offsets"}
+    assert copy_and_compare().keys() >= {"drawing", "named_offsets"}
 
 
 def test_a_phone_draws_and_slides_by_touch(visit, classroom):

@@ -43,6 +43,7 @@ export function createHeatmapLens({ redraw }) {
     notes: (frame) => [
       describeBars(),
       describeCouplings(frame),
+      h("p.in-lesson", {}, ofHeatmap(frame)),
       ...describeColours(frame, frame.couplings.heatSpan, "In the heatmap"),
       h("p.soft", {}, "Click a column to open its capsule."),
     ],
