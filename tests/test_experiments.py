@@ -89,7 +89,7 @@ def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
 def test_the_shipped_affine_networks_are_the_ones_that_were_plotted(digits):
     results = shipped("affine")
     turn = results["sweeps"]["rotation"]["values"].index(30)
-    turned = affine.warped(digits[: results["swept_digits"]], affine.Warp(rotation=30))
+    turned = affine.warped(digits[: results["swept_digits"]], affine.AffnistTerms(rotation=30))
     for point in results["points"]:
         path = SHIPPED_DIR / f"affine-{point['variant']}.safetensors"
         info, plan = read_info(path), CONTESTS["affine"].plan(point["variant"])

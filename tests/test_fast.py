@@ -265,8 +265,9 @@ def test_toom_cook_never_runs_in_low_precision():
 
 
 @pytest.mark.parametrize("detach", [False, True])
-def test_mixed_precision_lowers_the_convolutions_alone(detach):
+def test_mixed_precision_lowers_the_convolutions_alone(detach, monkeypatch):
     model, batch = make_model(), make_batch(SMALL, 16)
+    monkeypatch.setattr("capsnet.fast.gpu.departure", lambda _: None)  # the hooks below only watch
     expected, dtypes = results(model, *batch, detach=detach), []
     for layer in (model.conv1, model.primary, model.decoder):
         layer.register_forward_hook(lambda _layer, _inputs, output: dtypes.append(output.dtype))
@@ -288,9 +289,14 @@ def test_the_engine_is_chosen_by_a_fixed_rule():
             accelerate(unsuitable, "fast")
 
 
-def test_auto_classifies_a_single_image_on_the_plain_path():
+def test_auto_classifies_a_single_image_on_the_plain_path(monkeypatch):
     model, (images, _), calls = make_model(), make_batch(SMALL, 8), []
-    model.register_forward_hook(lambda _model, inputs, _outputs: calls.append(len(inputs[0])))
+    plain_route = capsnet.model.route
+    monkeypatch.setattr(
+        capsnet.model,
+        "route",
+        lambda u_hat, *given, **named: calls.append(len(u_hat)) or plain_route(u_hat, *given, **named),
+    )
     with torch.no_grad():
         accelerate(model, "auto")(images[:1])
         accelerate(model, "auto")(images)

@@ -96,7 +96,7 @@ def test_the_same_weights_are_measured_afresh_on_another_test_set(ask, runs_dir)
     assert "0 to 11" in ask("/view", "dogs", index=12)["notice"]
     assert "morph_to" in ask("/view", "dogs", morph_to=12)["notice"]
     assert ask("/view", "dogs", tab="gallery", label=0)["view"]["cards"] == []
-    assert ask("/pose/meanings", "dogs")["classes"][0]["dimensions"][0]["kind"] == "unknown"
+    assert ask("/pose/meanings", "dogs")["classes"][0]["trained"]["dimensions"][0]["kind"] == "unknown"
     assert ask("/routing/survey", "dogs")["scores"]["dynamic"]["accuracy"] == found.accuracy
 
 

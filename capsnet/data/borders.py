@@ -13,6 +13,7 @@ from capsnet.data.marks import TOUCHING, Map, Mask
 
 SLOPES = np.array(sorted(np.linspace(-0.15, 0.15, 31), key=abs))
 MOST_LINES = 14  # each way
+BLUR = 0.9  # of a line's width, each side: an enlarged picture's lines have soft, stepped edges
 MARGIN = 0.17  # of the picture: where a cell's border lies
 
 
@@ -46,9 +47,10 @@ class Line:
         return shape if self.is_upright else shape[::-1]
 
     def band(self, shape: tuple[int, ...]) -> Mask:
+        blur = max(2, round(BLUR * self.width))
         along, across = (np.arange(side) for side in self.sides(shape))
-        band = np.abs(across - (self.offset + self.slope * along)[:, None]) <= self.width / 2 + 2
-        band[: max(0, self.start - 2)] = band[self.end + 2 :] = False
+        band = np.abs(across - (self.offset + self.slope * along)[:, None]) <= self.width / 2 + blur
+        band[: max(0, self.start - blur)] = band[self.end + blur :] = False
         return band if self.is_upright else band.T
 
 

@@ -5,16 +5,28 @@ from scipy import ndimage
 
 from capsnet.data.marks import Map, Mask, rim_of
 
+LEAST_CANVAS = 0.2  # of the picture: a smaller dark patch may be a marker's 0
+
 
 def without_table(tone: Map) -> Map:
-    """If a white sheet lies within the picture, its paper spread over all the rest."""
+    """If a white sheet, or a program's black canvas, lies within the picture: that, spread over the rest."""
     bright = tone > np.quantile(tone, (0.02, 0.98)).mean()
-    labels, _ = ndimage.label(bright)
-    largest = labels == 1 + np.bincount(labels[bright], minlength=2)[1:].argmax()
-    if rim_of(largest).mean() > 0.2 or not is_sheet(largest):
-        return tone
-    paper = ndimage.minimum_filter(ndimage.binary_fill_holes(largest), 7)
-    return tone[tuple(ndimage.distance_transform_edt(~paper, return_distances=False, return_indices=True))]
+    for side, least in ((bright, 0), (~bright, LEAST_CANVAS)):
+        labels, _ = ndimage.label(side)
+        largest = labels == 1 + np.bincount(labels[side], minlength=2)[1:].argmax()
+        if rim_of(largest).mean() <= 0.2 and largest.mean() > least and is_sheet(largest):
+            paper = ndimage.minimum_filter(_with_its_ink(largest), 7)
+            nearest = ndimage.distance_transform_edt(~paper, return_distances=False, return_indices=True)
+            return tone[tuple(nearest)]
+    return tone
+
+
+def _with_its_ink(sheet: Mask) -> Mask:
+    """A stroke that reaches the sheet's edge, or its cell's border, is a notch in it and not a hole."""
+    reach = max(1, max(sheet.shape) // 20)
+    grown = ndimage.maximum_filter(np.pad(sheet, reach), 2 * reach + 1)
+    closed = ndimage.minimum_filter(grown, 2 * reach + 1)[reach:-reach, reach:-reach]
+    return np.asarray(ndimage.binary_fill_holes(closed))
 
 
 def is_sheet(mask: Mask) -> bool:

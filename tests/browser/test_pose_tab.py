@@ -155,13 +155,12 @@ def test_sweeps_other_capsules_and_figure_4(visit, classroom, digits, v):
 
     for capsule in range(10):
         button(page, f"Decode capsule {capsule}").click()
-        shows(decoded(page), decode_poses(classroom, v[capsule], capsule))
+        shows(decoded(page), kept if capsule == SEVEN else decode_poses(classroom, v[capsule], capsule))
     page.get_by_role("checkbox", name="Rescale this short capsule").check()
     shows(decoded(page), decode_poses(classroom, 0.9 * v[9] / np.linalg.norm(v[9]), 9))
 
     button(page, f"Decode capsule {SEVEN}").click()
-    shows(decoded(page), kept)  # its edit was put aside, not lost
-    button(page, f"Decode capsule {SEVEN}").click()
+    button(page, f"Decode capsule {SEVEN}").click()  # though it is already chosen
     shows(decoded(page), kept)
     button(page, "Reset all").click()
     button(page, "Figure 4 grid").click()

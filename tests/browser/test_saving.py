@@ -1,8 +1,10 @@
 """The Save tool in a browser: what it saves is opened, and compared with the screen and the library."""
 
 import io
+import re
 import shutil
 from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ from capsnet.analysis.votes import top_voters
 from capsnet.checkpoint import ModelInfo, load_with_info, locate
 from capsnet.config import MAX_ITERATIONS
 from capsnet.training.held_out import testing_set as set_of
-from driving import PROJECTOR
+from driving import PROJECTOR, wait_until_quiet
 from looking import button, eventually, named_canvas, shows, unlikeness
 from routing_page import choose_lens, ledger_column, linked, prints, scrub
 
@@ -30,7 +32,7 @@ FILMING_MS = 300_000  # a busy machine takes seconds over each frame
 def save(page, what):
     button(page, "Save").click()
     with page.expect_download(timeout=FILMING_MS) as started:
-        page.get_by_role("group", name="Save").get_by_role("button", name=what).click()
+        page.get_by_role("group", name="Save").get_by_role("button", name=re.compile(f"^{what}")).click()
     return started.value
 
 
@@ -69,7 +71,7 @@ def open_saved(browser, tmp_path):
 def test_a_picture_is_the_view_on_screen_at_twice_the_size(visit):
     page = visit("?offsets=0.2,-0.2&iteration=6&run=classroom", color_scheme="dark")
     ready = {
-        "Pose": ".controls[aria-busy=false] .name:visible",
+        "Pose": ".dimension .name:visible",
         "Routing": ".lens canvas",
         "Training": ".plot .scatterlayer path",
     }
@@ -194,3 +196,25 @@ def test_a_saved_page_of_pairs_keeps_names_as_text(visit, open_saved, pair_run):
     prints(ledger_column(page, 4), trace.lengths[-1])
     button(page, "Pose").click()
     shows(named_canvas(page, "Input digit"), trace.image)
+
+
+@pytest.mark.parametrize(
+    ("link", "charts"),
+    [
+        ("?tab=training&run=classroom", ".training .charts"),
+        ("?tab=evidence&evidence=table1", ".evidence .bars"),
+        ("?tab=evidence&evidence=sizes", ".evidence .charts"),
+    ],
+)
+def test_charts_saved_as_svg_are_shapes_and_text_that_look_as_on_screen(visit, open_saved, link, charts):
+    page = visit(link, color_scheme="dark")
+    expect(page.locator(charts).locator(".track, svg circle, .scatterlayer path").last).to_be_attached()
+    wait_until_quiet(page)
+    download, screen = save(page, "Vector charts"), on_screen(page, charts)
+    tags = {element.tag.partition("}")[2] for element in ElementTree.parse(download.path()).iter()}
+    assert "text" in tags and not tags & {"foreignObject", "image", "script"}
+    box = {"x": MARGIN, "y": MARGIN, "width": screen.width, "height": screen.height}
+    drawn = Image.open(io.BytesIO(open_saved(download).screenshot(clip=box)))
+    drawn.save(f"/tmp/s/svg{link[-3:]}.png")
+    blank = Image.new("RGB", screen.size, screen.getpixel((0, 0)))
+    assert unlikeness(drawn, screen) < unlikeness(blank, screen) / 3

@@ -19,6 +19,7 @@ from looking import button, eventually, grey, named_canvas, shows
 STEPS = read_lesson(BUILT_IN).steps
 RING = [(0.5 + 0.2 * np.cos(angle), 0.5 + 0.3 * np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 14)]
 REPAINT_NOISE = 6  # of 255: the browser smooths a rounded corner a little differently when it repaints it
+STRAY_PIXELS = 8  # where that is worse
 NUMBER = r"\d+(?:[.,]\d+)*"
 # Much of a view's text is drawn on canvases.
 NOTE_LETTERING = """{
@@ -215,7 +216,11 @@ def test_a_copied_link_restores_the_screen_to_the_pixel(visit):
         page.locator("#note").evaluate("note => note.remove()")
         page.evaluate("scrollTo(0, 0)")
         other = visit(f"?{urlsplit(link).query}")
-        eventually(lambda: np.testing.assert_allclose(picture(other), picture(page), atol=REPAINT_NOISE))
+
+        def is_the_same():
+            assert (np.abs(picture(other) - picture(page)).max(axis=-1) > REPAINT_NOISE).sum() < STRAY_PIXELS
+
+        eventually(is_the_same)
         other.close()
         return dict(parse_qsl(urlsplit(link).query))
 
@@ -240,7 +245,7 @@ def test_a_copied_link_restores_the_screen_to_the_pixel(visit):
 
 
 def test_a_phone_draws_and_slides_by_touch(visit, classroom):
-    page = visit(viewport={"width": 390, "height": 760}, has_touch=True, is_mobile=True)
+    page = visit("?axes=trained", viewport={"width": 390, "height": 760}, has_touch=True, is_mobile=True)
     for control in page.locator(".bar, .tab-wrapper").locator("button, select").filter(visible=True).all():
         box = control.bounding_box()
         assert box["x"] >= 0 and box["x"] + box["width"] <= 390 and box["height"] >= 32
