@@ -12,6 +12,7 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import capsnet.model
 from capsnet.config import CapsNetConfig
 from capsnet.errors import CapsNetError
 from capsnet.fast import accelerate, choose_engine, convolution, cpu, matmul, primary_capsules, routing

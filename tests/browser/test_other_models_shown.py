@@ -45,7 +45,7 @@ def test_a_model_of_pairs_on_every_tab(visit, folder):
     expect(page.locator(".rule").first).to_contain_text(f"{found.accuracy:.2%}")
     shows_pair(named_canvas(page, "Decoded at iteration 3"), decoded)
     scrub(page, 3)
-    expect(page.locator(".ledger .chosen .badge")).to_have_text([str(j) for j in sorted(reading)])
+    expect(page.locator(".ledger .leading .badge")).to_have_text([str(j) for j in sorted(reading)])
     open_lens(page, "Who decided")
     expect(page.locator(".reading")).to_have_text("Reads {} and {}".format(*reading))
 

@@ -187,7 +187,7 @@ def test_names_and_hills_are_the_librarys_for_the_class_shown(visit, classroom, 
         button(page, f"Decode capsule {capsule}").click()
         for index, text in enumerate(page.locator(".dimension .name").all_inner_texts()):
             change = survey.dimension(capsule, index)
-            assert text.startswith(change.name)
+            assert text.lower().startswith(change.name)
             if change.kind == "single":
                 shown = float(re.search(r"[+−][\d.]+", text).group().replace("−", "-"))
                 effect = change.effects[list(PROPERTIES).index(change.name)]
@@ -207,7 +207,7 @@ def test_names_and_hills_are_the_librarys_for_the_class_shown(visit, classroom, 
     cards.nth(6).click()
     expect(page.get_by_role("status", name="Measured effects")).to_contain_text("Dimension 5 of class 6")
     for capsule, text in enumerate(cards.all_inner_texts()):
-        assert text.splitlines()[1].startswith(survey.dimension(capsule, 4).name)
+        assert text.lower().splitlines()[1].startswith(survey.dimension(capsule, 4).name)
     explained = percentage(page.get_by_role("status", name="Measured effects"))
     assert explained == pytest.approx(100 * survey.dimension(6, 4).explained, abs=0.6)
     typical = decode_poses(classroom, survey.poses[6].mean(axis=0) + REACH * AXES[4], 6)

@@ -215,6 +215,5 @@ def test_charts_saved_as_svg_are_shapes_and_text_that_look_as_on_screen(visit, o
     assert "text" in tags and not tags & {"foreignObject", "image", "script"}
     box = {"x": MARGIN, "y": MARGIN, "width": screen.width, "height": screen.height}
     drawn = Image.open(io.BytesIO(open_saved(download).screenshot(clip=box)))
-    drawn.save(f"/tmp/s/svg{link[-3:]}.png")
     blank = Image.new("RGB", screen.size, screen.getpixel((0, 0)))
     assert unlikeness(drawn, screen) < unlikeness(blank, screen) / 3

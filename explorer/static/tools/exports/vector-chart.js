@@ -36,6 +36,8 @@ function traceDrawing(drawing, place) {
     const extent = live === drawing ? place(drawing.getBoundingClientRect()) : {};
     const overflow = live instanceof SVGSVGElement ? { overflow: "visible" } : {};
     copies[index].removeAttribute("style");
+    const clip = live.getAttribute("clip-path")?.match(/#[\w-]+/); // Plotly puts the page's address before it
+    if (clip) look["clip-path"] = `url(${clip[0]})`;
     for (const [name, value] of Object.entries({ ...look, ...extent, ...overflow }))
       copies[index].setAttribute(name, String(value));
     if (style.display === "none") copies[index].remove();
