@@ -61,6 +61,7 @@ FORMS = {
     "HEIC, turned": Form((128, 96), 84, flaws=("turned",), format="HEIF"),
     "small, in a corner": Form((640, 480), 48, place="corner"),
     "cropped to the ink": Form(place="cropped"),
+    "cropped to the ink of a thin pen": Form(pen="thin", place="cropped"),
     "thin pen": Form(pen="thin"),
     "thick marker": Form(pen="thick"),
     "in separate strokes": Form(pen="broken"),

@@ -12,7 +12,6 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-import capsnet.model
 from capsnet.config import CapsNetConfig
 from capsnet.errors import CapsNetError
 from capsnet.fast import accelerate, choose_engine, convolution, cpu, matmul, primary_capsules, routing
@@ -292,12 +291,9 @@ def test_the_engine_is_chosen_by_a_fixed_rule():
 
 def test_auto_classifies_a_single_image_on_the_plain_path(monkeypatch):
     model, (images, _), calls = make_model(), make_batch(SMALL, 8), []
-    plain_route = capsnet.model.route
-    monkeypatch.setattr(
-        capsnet.model,
-        "route",
-        lambda u_hat, *given, **named: calls.append(len(u_hat)) or plain_route(u_hat, *given, **named),
-    )
+    model.register_forward_hook(lambda _model, inputs, _outputs: calls.append(len(inputs[0])))
+    for module in ("capsnet.fast", "capsnet.fast.cpu"):
+        monkeypatch.setattr(f"{module}.departure", lambda _: None)  # the hook only watches
     with torch.no_grad():
         accelerate(model, "auto")(images[:1])
         accelerate(model, "auto")(images)

@@ -60,7 +60,7 @@ def not_pooling(model, asked, revealed, trace):
 def agreeing_parts(model, asked, revealed, trace):
     face = parts.parse(parts.ARRANGEMENTS["face"], asked["part_iterations"])
     assert parts.parse(np.reshape(revealed["part_poses"], (2, 3))).whole is None
-    return [f"from {face.lengths[-1, 0]:.2f} to below {parts.FOUND}"]
+    return [f"long: {face.lengths[-1, 0]:.2f}", f"below {parts.FOUND}"]
 
 
 def lengths(model, asked, revealed, trace):

@@ -54,10 +54,13 @@ class Line:
         return band if self.is_upright else band.T
 
 
-def find_borders(ink: Map, noise: float) -> Borders | None:
+def find_borders(ink: Map, noise: float, all_ink: Map) -> Borders | None:
+    """Among the narrow marks in `ink`. `all_ink` has the broad ones too, which may join them."""
     mask = ink > max(noise, 0.25 * float(ink.max()))
     lines = _straight_lines(mask, is_upright=False) + _straight_lines(mask.T, is_upright=True)
     held = _held(lines, mask.shape)
+    if lines and len(held) < 3 and _is_cropped_to_its_ink(all_ink):
+        return None
     outer = [line for line in lines if line not in held and _lies_along_frame(line, mask.shape)]
     if held and not _surround_writing(held, mask):
         held = []
@@ -71,6 +74,16 @@ def find_borders(ink: Map, noise: float) -> Borders | None:
         darkest = (ink * band).max(axis=int(line.is_upright))[line.start : line.end]
         darkness = np.maximum(darkness, band * np.float32(np.quantile(darkest, 0.7)))
     return Borders(darkness, max(line.width for line in held) + 3)
+
+
+def _is_cropped_to_its_ink(ink: Map) -> bool:
+    """Whether it is all one mark that reaches every side, so that its strokes lie along the frame."""
+    labels, count = ndimage.label(ndimage.maximum_filter(ink > 0.3 * ink.max(), 5), TOUCHING)
+    areas = np.bincount(labels.ravel(), minlength=2)[1:]
+    if not count or areas.max() < 0.9 * areas.sum():
+        return False
+    spans = ndimage.find_objects(labels, int(areas.argmax()) + 1)[-1]
+    return all(span.stop - span.start > 0.85 * side for span, side in zip(spans, ink.shape, strict=True))
 
 
 def _straight_lines(mask: Mask, is_upright: bool) -> list[Line]:

@@ -106,7 +106,7 @@ def _readings(tone: Map, slope: Slope, is_ruled: bool) -> Iterator[Marks]:
 
 
 def _without_borders(readings: list[Marks], searched: Marks) -> list[Marks]:
-    borders = find_borders(searched.ink, searched.noise)
+    borders = find_borders(searched.ink, searched.noise, readings[-1].ink)
     return [replace(one, ink=borders.erased_from(one.ink)) for one in readings] if borders else readings
 
 

@@ -138,6 +138,7 @@ def test_a_follower_waits_for_the_reveal_and_a_restart_is_noticed(
     button(teacher, "Lesson").click()
     button(student, "Class").click()
     student.get_by_label("Follow the teacher").check()
+    student.keyboard.press("Escape")
     lesson = student.get_by_role("region", name="Lesson")
     expect(button(lesson, "Reveal")).to_be_disabled()
     expect(lesson.get_by_role("button", name="Step 2:")).to_be_disabled()

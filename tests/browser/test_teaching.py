@@ -128,6 +128,7 @@ def test_a_clicker_keeps_its_keys_until_a_control_is_reached_by_tab(visit):
     slider.click(position={"x": 30, "y": 20})
     page.keyboard.press("ArrowRight")  # a click does not give the slider the arrows
     arrives_at(page, "5-reveal")
+    expect(button(page, "As trained")).to_have_attribute("aria-pressed", "true")
     assert linked(page) == dict(parse_qsl(STEPS[4].answer_scene), lesson="5-reveal")
 
     page.keyboard.press("Tab")
