@@ -64,8 +64,8 @@ def agreeing_parts(model, asked, revealed, trace):
 
 
 def lengths(model, asked, revealed, trace):
-    assert revealed["squash_length"] == 4  # "four times as much"
-    return [f"‖s‖ is 1, ‖v‖ is {squashed(1):.1f}", f"{squashed(4):.2f}, in", f"Past {M_PLUS}", "reaches 1"]
+    length = revealed["squash_length"]
+    return [f"of length {length:g}", f"{squashed(length):.2f}, in", f"Past {M_PLUS}", "reaches 1"]
 
 
 def network(model, asked, revealed, trace):
@@ -161,7 +161,7 @@ def test_every_number_in_the_lesson_is_the_models_own(step, models, digits):
 def test_every_link_in_the_teaching_material_can_be_followed(models):
     check_scenes(LESSON, BUILT_IN, models)
     pages = LAB + (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
-    links = re.findall(r"\?(tab=[^\s`)]+)", pages)
+    links = re.findall(r"\?((?:tab|model)=[^\s`)]+)", pages)
     assert len(links) > 10
     for link in links:
         check_scene(link, models)

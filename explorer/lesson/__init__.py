@@ -12,7 +12,7 @@ from capsnet.errors import CapsNetError
 from explorer.core.context import Json, Services
 from explorer.core.models import DEFAULT_MODEL, Models
 from explorer.core.scene import Scene
-from explorer.lesson.links import SCENE_NAMES
+from explorer.lesson.links import CHOSEN_MODEL, SCENE_NAMES
 from explorer.lesson.steps import Lesson, read_lesson, step_fault
 from explorer.server.assets import FOREVER, SharedBytes
 from explorer.tabs import SELECTIONS
@@ -60,6 +60,7 @@ def check_scene(scene: str, models: Models) -> None:
     if unknown := [name for name in query if name not in SCENE_NAMES]:
         hint = "".join(f" (did you mean {name}?)" for name in get_close_matches(unknown[0], SCENE_NAMES, 1))
         raise CapsNetError(f"A link sets “{unknown[0][:60]}”, which is not part of a scene{hint}.")
-    model = models.get(query.get("model") or DEFAULT_MODEL)
+    named = query.get("model")
+    model = models.get(named if named and named != CHOSEN_MODEL else DEFAULT_MODEL)
     if garbled := Scene.of(query, SELECTIONS, model)[1]:
         raise CapsNetError(f"A link's {garbled[0]} cannot be “{query[garbled[0]][:60]}”.")

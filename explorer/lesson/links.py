@@ -10,6 +10,7 @@ from explorer.core.models import RUN_PREFIX
 from explorer.tabs import SELECTIONS, TABS
 
 SCENE_NAMES = frozenset({"model", *SELECTIONS})
+CHOSEN_MODEL = "chosen"  # the page puts the model last chosen in its place
 PAGE_NAMES = ("lesson", "projector", "__theme")  # in a copied address, but no part of its scene
 # Other sites use these too, and without a tab none of them changes the screen.
 COMMON_NAMES = frozenset({"tab", "page", "sort", "label", "source", "run", "rule"})
@@ -60,7 +61,7 @@ def _is_nearby(url: SplitResult) -> bool:
 
 def _can_be(name: str, value: str) -> bool:
     if name == "model":
-        return value in shipped_names() or value.startswith(RUN_PREFIX)
+        return value in (*shipped_names(), CHOSEN_MODEL) or value.startswith(RUN_PREFIX)
     try:
         SELECTIONS[name].read(value, CapsNetConfig())
     except (KeyError, ValueError):

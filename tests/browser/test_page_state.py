@@ -181,3 +181,25 @@ def test_back_and_forward_work_in_a_frame(visit, app, digits):
     page.evaluate("history.back()")
     shows(named_canvas(inner, "Current input"), digits.images[2])
     assert page.url == outer_address
+
+
+def test_a_labs_link_keeps_the_chosen_model_and_a_plain_one_does_not(visit, app):
+    page = visit("?model=chosen&index=3")
+    box = page.get_by_role("combobox", name="Model")
+    expect(box).to_have_value("classroom")
+    box.select_option("multi")
+    for link, model in (("?index=4", "classroom"), ("?model=chosen&index=5", "multi")):
+        page.goto(app.url + link)
+        is_open(page, "Pose")
+        expect(box).to_have_value(model)
+    has_link(page, model="multi", index="5")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_class_button_starts_from_a_well_formed_digit_and_then_goes_through_them_all(visit):
+    page = visit()
+    for index in (30, 32):  # #18, the first 3, is malformed
+        page.get_by_role("button", name="Next 3").click()
+        has_link(page, index=str(index))
+        expect(page.get_by_role("status", name="Prediction")).to_contain_text("label 3")
+        is_open(page, "Pose")

@@ -114,7 +114,7 @@ def test_every_step_of_the_lesson_fits_and_shows_the_numbers_that_it_quotes(visi
             eventually(partial(assert_numbers_are_on_screen, page, words))
             assert eventually(lambda: assert_fits(page))["width"] > 0.7 * min(size[0], 1280)
             assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
-            heights.add(banner.bounding_box()["height"])
+            heights.add(round(banner.bounding_box()["height"]))
             page.keyboard.press("PageDown")
     assert len(heights) == 1  # no step needs a fourth line
     expect(button(banner, "Next")).to_be_disabled()

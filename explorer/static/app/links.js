@@ -1,6 +1,8 @@
 // @ts-check
 /** A scene as a link has it, and back again. */
 
+import { chosenModel } from "../lib/chosen-model.js";
+
 /** @import {Scene} from "../lib/types.js" */
 
 /**
@@ -47,7 +49,8 @@ export function createLinks({ defaults }) {
       const isQuery = typeof link === "string" || link instanceof URLSearchParams;
       const entries = isQuery ? [...new URLSearchParams(link)] : Object.entries(link);
       const known = entries.filter(([name]) => Object.hasOwn(defaults, name));
-      return { ...defaults, ...Object.fromEntries(known) };
+      const scene = { ...defaults, ...Object.fromEntries(known) };
+      return scene.model === "chosen" ? { ...scene, model: chosenModel() ?? defaults.model } : scene;
     },
   };
 }

@@ -1,5 +1,6 @@
 /** The bar above the tabs: the model, the input, and any problem in one sentence. */
 
+import { noteChosenModel } from "../../lib/chosen-model.js";
 import { createClassChooser } from "../../lib/class-chooser.js";
 import { areSame, named, SOURCE_NAMES, styleFor, wordsOf } from "../../lib/classes.js";
 import { fill, h } from "../../lib/dom.js";
@@ -60,7 +61,7 @@ export function mount(element, host, dismiss) {
   let listed = "";
   let writtenIndex = "";
   const pad = createPad(host);
-  const models = h("select", { "aria-label": "Model", onchange: () => host.change({ model: models.value }) });
+  const models = h("select", { "aria-label": "Model", onchange: chooseModel });
   // Names the picture's model while another is awaited, so that choosing either of them is still a change.
   const standIn = h("option", { hidden: true });
   const summary = h("span.soft.summary");
@@ -94,6 +95,11 @@ export function mount(element, host, dismiss) {
     reading,
   );
   fill(element, h("h1", {}, "CapsNet", h("br"), "Explorer"), controls, notice);
+
+  function chooseModel() {
+    noteChosenModel(models.value);
+    host.change({ model: models.value });
+  }
 
   function goToIndex() {
     if (index.value !== "" && index.checkValidity()) return host.change({ index: index.valueAsNumber });
