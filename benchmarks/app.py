@@ -23,7 +23,7 @@ Row = tuple[str, str]
 
 # A view's link, and the name of the slider or handle that keeps it busiest.
 ANIMATED = {
-    "Pose, Properties": ("pose_panel=properties", "Slant"),
+    "Pose, Style": ("pose_panel=style", "Dimension 2"),
     "Pose, Morph": ("pose_panel=morph", "Morph"),
     "Routing, All couplings": ("tab=routing&lens=heatmap", "Routing iteration"),
     "Routing, Line by line": ("tab=routing&lens=procedure", "Routing iteration"),

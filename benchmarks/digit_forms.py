@@ -44,7 +44,8 @@ def photo(*flaws: str, **changes: Any) -> Form:
 
 def scan(*flaws: str, **changes: Any) -> Form:
     usual: dict[str, Any] = {"size": (110, 140), "frame": 140, "pen": "ballpoint", "ink": (45, 45, 60)}
-    return Form(**usual | {"place": "middle", "format": "JPEG"} | changes, flaws=("scanner", *flaws))
+    usual |= {"place": "middle", "format": "JPEG"}
+    return Form(**usual | changes, flaws=("scanner", *flaws))
 
 
 FORMS = {
@@ -206,7 +207,7 @@ def _photographed(page: Image.Image, flaws: tuple[str, ...], random: Generator) 
     """Under light that falls off to one side and towards the corners, through a noisy sensor."""
     if "scanner" in flaws:
         blurred = np.asarray(page.filter(ImageFilter.GaussianBlur(random.uniform(0.3, 0.9))))
-        light = np.linspace(*random.uniform(0.88, 1, 2), page.width)[:, None]
+        light = np.linspace(random.uniform(0.88, 1), random.uniform(0.88, 1), page.width)[:, None]
         grain = random.normal(0, random.uniform(0.5, 4), (page.height, page.width, 1))
         return Image.fromarray((blurred * light + grain).clip(0, 255).astype(np.uint8))
     if "camera" not in flaws:

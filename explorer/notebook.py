@@ -53,7 +53,7 @@ def show(
 ) -> Shown:
     if tab.lower() not in TABS:
         raise CapsNetError(f"There is no tab called “{tab[:60]}”: choose one of {', '.join(TABS)}.")
-    explorer = _explorer(runs_dir, allow_changes)
+    explorer = _explorer(Path(runs_dir) if runs_dir else None, allow_changes)
     loaded = _offered(explorer.own_routes.services.models, model)
     query = urlencode({"model": loaded.id, "tab": tab.lower(), **_input(loaded, image)})
     if not explorer.is_running:
@@ -67,7 +67,7 @@ def show(
 
 
 @cache
-def _explorer(runs_dir: str | PathLike[str] | None, allow_changes: bool | None) -> Explorer:
+def _explorer(runs_dir: Path | None, allow_changes: bool | None) -> Explorer:
     return Explorer.create(runs_dir, None, "auto", allow_changes, ())
 
 

@@ -58,6 +58,9 @@ TABLES = {
     "under a title": lambda rows: "My digits\n\n" + lines(rows, "\t"),
     "from pandas": lambda rows: lines([["", *range(785)], *([n, *row] for n, row in enumerate(rows))]),
     "label last": lambda rows: lines([[*PIXEL_NAMES, "class"], *([*row[1:], row[0]] for row in rows)]),
+    "reordered, with a remark": lambda rows: lines(
+        [*row[:0:-1], "remark", row[0]] for row in [["label", *PIXEL_NAMES], *rows]
+    ),
     "shares": lambda rows: lines([float(row[0]), *(f"{ink / 255:.4f}" for ink in row[1:])] for row in rows),
 }
 

@@ -60,8 +60,8 @@ def survey_axes(
     network, (classes, places, dim) = accelerate(model), axes.centres.shape
     chosen = first_of_each_class(digits, classes, max(DIGITS_PER_CLASS, places * DIGITS_PER_PLACE))
     counts = np.zeros((classes, places), np.int64)
-    shapes = {"poses": (DIGITS_PER_CLASS, dim), "effects": (dim, NAMED), "shares": (dim, NAMED)}
-    shapes |= {"focus": (dim, 2)} | dict.fromkeys(("lengthening", "explained", "size"), (dim,))
+    shapes = {"poses": [DIGITS_PER_CLASS, dim], "effects": [dim, NAMED], "shares": [dim, NAMED]}
+    shapes |= {"focus": [dim, 2]} | {name: [dim] for name in ("lengthening", "explained", "size")}
     found = {name: np.zeros((classes, places, *shape), np.float32) for name, shape in shapes.items()}
     for capsule, some in enumerate(chosen):
         poses = poses_of(model, network, some, capsule)

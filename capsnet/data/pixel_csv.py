@@ -3,14 +3,16 @@
 import csv
 import gzip
 import io
+import math
 import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,10 +24,12 @@ from capsnet.errors import CapsNetError
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".csv.zip")
 LABEL = re.compile(r"labels?|class(es)?|target|y|digit|category|character|letter", re.IGNORECASE)
+PIXEL = re.compile(r"(pixel|px|p)?[ _]?\d{1,6}([x_]\d{1,3})?", re.IGNORECASE)
 ROW_NUMBER = re.compile(r"|#|(image|row)?[ _]?(id|index)|unnamed: 0", re.IGNORECASE)
 FIRST_LINES = 50  # in which the separator and the table's width are found
 LONGEST_LINE = 2_000_000  # characters: a picture of 256×256 in long decimals
 Row = tuple[int, list[str]]  # its line in the file, and its cells
+Columns = tuple[int, Sequence[int]]  # the label's, and the pixels' in reading order
 
 
 class Unlabelled(CapsNetError):
@@ -64,7 +68,7 @@ def _named(files: list[Path], words: str) -> list[Path]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
+def _opened(path: Path) -> Iterator[Any]:
     if path.suffix.lower() != ".zip":
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             yield file
@@ -105,7 +109,9 @@ def _parsed(rows: Iterator[Row], path: Path) -> Labelled:
     if header and len(header) == width - 1:  # R leaves its row numbers unnamed
         header = ["", *header]
     width = len(header) if header else width
-    label, span = _columns(header, [cells for _, cells in first if len(cells) == width], width, path)
+    whole = [cells for _, cells in first if len(cells) == width]
+    label, span = _columns_by_name(header or []) or _columns(header, whole, width, path)
+    pixels_in = itemgetter(*span)
     labels, pixels = [], []
     for line, cells in chain(first, rows):
         if cells == header:  # files that were joined
@@ -117,10 +123,10 @@ def _parsed(rows: Iterator[Row], path: Path) -> Labelled:
         if not cells[label].strip():
             raise CapsNetError(f"Line {line} of {path} has no label.")
         labels.append(cells[label])
-        pixels.append(_pixels(cells[span], f"Line {line} of {path}"))
+        pixels.append(_pixels(pixels_in(cells), f"Line {line} of {path}"))
         if len(pixels) * width > MOST_BYTES:
             raise CapsNetError(f"{path} holds more than the limit of {MOST_BYTES:,} pixels.")
-    side = square_side(len(pixels[0]))
+    side = math.isqrt(len(span))
     return Labelled(as_bytes(np.stack(pixels), path).reshape(-1, side, side), _labels(labels), path)
 
 
@@ -130,7 +136,20 @@ def _is_header(cells: list[str]) -> bool:
     return len(numbers) < len(cells) / 2 or (np.diff(numbers) == 1).sum() >= max(3, len(numbers) - 2)
 
 
-def _columns(header: list[str] | None, rows: list[list[str]], width: int, path: Path) -> tuple[int, slice]:
+def _columns_by_name(header: list[str]) -> Columns | None:
+    """Where the header names the label and numbers the pixels, they may stand in any order, among others."""
+    labels = [column for column, name in enumerate(header) if LABEL.fullmatch(name.strip())]
+    places = {
+        column: [int(number) for number in re.findall(r"\d+", name)]
+        for column, name in enumerate(header)
+        if PIXEL.fullmatch(name.strip())
+    }
+    if len(labels) != 1 or not square_side(len(places)):
+        return None
+    return labels[0], sorted(places, key=places.__getitem__)
+
+
+def _columns(header: list[str] | None, rows: list[list[str]], width: int, path: Path) -> Columns:
     """Where the label is, and the pixels. The rows may be numbered in a column before both."""
     if header:
         is_numbered = bool(ROW_NUMBER.fullmatch(header[0].strip()))
@@ -150,7 +169,7 @@ def _columns(header: list[str] | None, rows: list[list[str]], width: int, path: 
     # Otherwise the label is first, unless only the last column varies as labels do: a corner is mostly blank.
     is_blank = [len({cells[column] for cells in rows}) == 1 for column in (first, last)]
     is_last = named == [last] or (not named and is_blank == [True, False] and _is_last(rows, first))
-    return (last, slice(first, last)) if is_last else (first, slice(first + 1, width))
+    return (last, range(first, last)) if is_last else (first, range(first + 1, width))
 
 
 def _is_last(rows: list[list[str]], first: int) -> bool:
@@ -158,7 +177,7 @@ def _is_last(rows: list[list[str]], first: int) -> bool:
     return all(_number(cells[first]) == _number(cells[first + 1]) for cells in rows)
 
 
-def _pixels(cells: list[str], where: str) -> NDArray[np.float16]:
+def _pixels(cells: Sequence[str], where: str) -> NDArray[np.float16]:
     """Half precision holds every byte exactly, and every share of 255 closely enough."""
     try:
         return np.fromiter(map(_pixel, cells), np.float16, len(cells))

@@ -110,7 +110,7 @@ class Front:
             await send(message)
 
         # The query is a scene, for the browser: Gradio would take Gallery's `page` for one of its own pages.
-        asked = scope | {"query_string": b"", "headers": list(scope["headers"])}
+        asked: Scope = {**scope, "query_string": b"", "headers": list(scope["headers"])}
         # Only the browser knows the scheme, host and sub-path that a proxy gives the page.
         headers = MutableHeaders(raw=asked["headers"])
         del headers["x-forwarded-host"]

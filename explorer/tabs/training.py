@@ -9,6 +9,7 @@ from capsnet.data.datasets import CLASS_NAMES
 from capsnet.errors import CapsNetError, require_choice
 from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.runs import OPEN_CONTESTS, contest_of
+from capsnet.model_info import recipe_of
 from capsnet.networks import has_decoder, kind_of
 from capsnet.training.held_out import recipe_of
 from capsnet.training.history import History, Line, Log
@@ -92,7 +93,8 @@ def _settings_and_results(run: RunFolder | str) -> tuple[dict[str, str], Json]:
         if isinstance(run, RunFolder) and run.plan_file.exists():
             return _plan_in_words(run.plan()), {}
         info = checkpoint.read_info(run if isinstance(run, str) else run.model_file)
-        return in_words(info.config, info.recipe, info.seed), info.results
+        recipe = info.recipe if info.seed is None else asdict(recipe_of(info))  # older files omit defaults
+        return in_words(info.config, recipe, info.seed), info.results
     return {}, {}
 
 

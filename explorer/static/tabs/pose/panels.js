@@ -29,7 +29,6 @@ export function panelOf({ pose_panel }) {
  */
 function leadOf(scene, { model, view }, { isNamed, named }) {
   const { thing, kind } = wordsOf(model);
-  const a = thing === "object" ? "an" : "a";
   const size = "thickness, slant and size";
   switch (panelOf(scene)) {
     case "style":
@@ -47,7 +46,7 @@ function leadOf(scene, { model, view }, { isNamed, named }) {
     default:
       if (!isNamed && named?.isWorthTurning)
         return "The same capsule in the axes that training left, and the same picture: the meaning is in the capsule, not in its coordinates.";
-      return `A capsule is a vector: its length says whether ${a} ${thing} is there, and its direction ${thing === "digit" ? "how it was written" : "how it looks"}. Drag a slider.`;
+      return `A capsule is a vector: its length says whether ${thing === "digit" ? "a digit" : "its class"} is there, and its direction ${thing === "digit" ? "how it was written" : "how it looks"}. Drag a slider.`;
   }
 }
 

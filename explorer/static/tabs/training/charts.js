@@ -12,7 +12,7 @@ import { differences } from "./overlay.js";
 const CHARTS = {
   accuracy: {
     title: "Error, on a log scale",
-    key: "dots: held-out set · thin: 256 of it · dotted: training",
+    key: "solid: held-out examples · dotted: training",
   },
   margin: { title: "Margin loss", key: "log scale", axis: { type: "log", dtick: "D2", tickformat: "~g" } },
   reconstruction: {
@@ -51,14 +51,16 @@ function captions(runs) {
 /**
  * On a long run the probe's few mistakes are noise, which would hide the scores on the whole held-out set.
  * @param {Record<string, any>[]} traces  Of one run.
+ * @param {boolean} isOverlaid  It is then left out.
  * @returns {Record<string, any>[]}
  */
-function withFadedProbe(traces) {
+function withFadedProbe(traces, isOverlaid) {
   const scores = traces.find(({ mode, y }) => mode === "markers" && y.length > 1);
   if (!scores) return traces;
-  return traces.map((trace) => {
+  return traces.flatMap((trace) => {
     if (trace === scores) return { ...trace, mode: "lines+markers" };
-    return trace.name === "held-out probe" ? { ...trace, opacity: 0.25, line: { width: 1 } } : trace;
+    if (trace.name !== "held-out probe") return trace;
+    return isOverlaid ? [] : { ...trace, opacity: 0.25, line: { width: 1 } };
   });
 }
 
@@ -99,7 +101,7 @@ export function createCharts(root, onError) {
       [heading.textContent, legend.textContent] = [title, key];
       const measured = runs.flatMap((run, position) => {
         const color = colourOf(run);
-        return withFadedProbe(histories[position].curves[name]).map((trace) => ({
+        return withFadedProbe(histories[position].curves[name], runs.length > 1).map((trace) => ({
           ...trace,
           name: `${run.name}: ${trace.name}`.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), // Plotly reads tags
           line: { color, width: position || trace.line ? 1.5 : 2.5, ...trace.line },
