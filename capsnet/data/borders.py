@@ -188,8 +188,15 @@ def _is_no_stroke(line: Line, writing: Mask) -> bool:
     distances = np.hypot(across - line.offset - line.slope * along, along - along.clip(line.start, line.end))
     gap = (distances.min() - line.width / 2) / size
     overhangs = np.array([along.min() - line.start, line.end - along.max()]) / size
-    could_be_stem = line.is_upright and middle > across.mean()
-    could_be_bar = not line.is_upright and middle < across.mean() and overhangs[0] < 0.15
+    length, breadth = line.sides(writing.shape)
+    margin = min(along.min(), length - along.max(), across.min(), breadth - across.max())
+    runs_off = min(line.start, length - line.end) <= 2
+    if runs_off and margin > 0.1 * size and gap > 0.03:  # a stroke would end where the writing does
+        return True
+    hangs_below = overhangs[1] > max(0.2, 2 * overhangs[0])
+    could_be_stem = line.is_upright and middle > across.mean() and hangs_below
+    is_short = overhangs[0] < 0.15 and line.end - line.start < size
+    could_be_bar = not line.is_upright and middle < across.mean() and is_short
     if gap > (0.2 if could_be_stem or could_be_bar else 0.08):
         return True
     return bool(not could_be_stem and overhangs.min() > 0.1 and line.end - line.start > 1.25 * size)
