@@ -35,6 +35,7 @@ def test_the_table(known_measurements, capsys):
     assert last.split() == ["inference", "fast", "500", "3.3x", "900", "+2", "60%"]
 
 
+@pytest.mark.slow
 def test_a_path_is_measured_in_its_own_process():
     row = bench.in_own_process(
         "path", preset="quick", task="attached", engine="fast", batch_size=2, threads=2, seconds=0
@@ -66,6 +67,7 @@ def test_flops_include_products_made_in_blocks(monkeypatch):
     assert measure.count_flops(lambda: matmul.matmul(left, right, out)) == 2 * (2 * 32**3)
 
 
+@pytest.mark.slow
 def test_a_failed_measurement_is_told_in_one_sentence():
     with pytest.raises(CapsNetError, match="A measurement failed: TypeError"):
         bench.in_own_process("path")

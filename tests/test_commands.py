@@ -71,6 +71,7 @@ def test_bad_input_gets_one_sentence_and_leaves_nothing(command, tmp_path, monke
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_train_then_evaluate_and_resume_only_as_begun(command, tmp_path):
     code, printed = command(*TINY, "--steps", 3, "--no-detach", "--schedule", "constant", "--out", tmp_path)
     assert code == 0
@@ -85,6 +86,7 @@ def test_train_then_evaluate_and_resume_only_as_begun(command, tmp_path):
     assert command("train", "--out", tmp_path, "--resume")[0] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_ctrl_c_then_kill_then_resume_ends_with_the_unbroken_weights(tmp_path):
     train = [*CAPSNET, *TINY, "--steps", "200", "--batch-size", "16", "--holdout", "200", "--out"]
@@ -118,6 +120,7 @@ def test_ctrl_c_then_kill_then_resume_ends_with_the_unbroken_weights(tmp_path):
     assert [line["step"] for line in folder.history.metrics.read()] == list(range(0, 201, 25))
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_match_one(command, tmp_path):
     # An odd batch splits unevenly. Adam turns rounding in a tiny gradient into a step, so steps are small.
     flags = [

@@ -45,6 +45,7 @@ def test_a_cache_that_cannot_be_written_is_explained(tmp_path, monkeypatch):
         mnist("train")
 
 
+@pytest.mark.slow
 def test_the_library_needs_no_app_and_the_test_digits_no_torchvision():
     script = "import sys, capsnet.cli; capsnet.mnist('test'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT).split()

@@ -48,6 +48,7 @@ class HostWork(TorchFunctionMode):
         return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "changes", "mixed"),
     [

@@ -102,6 +102,7 @@ def test_the_shipped_affine_networks_are_the_ones_that_were_plotted(digits):
         )
 
 
+@pytest.mark.slow
 def test_an_experiment_skips_finished_runs_and_takes_a_students_point(
     tmp_path, monkeypatch, command, small_data
 ):
@@ -130,6 +131,7 @@ def test_an_experiment_skips_finished_runs_and_takes_a_students_point(
     assert "must be one of" in command("experiment", "../x", "--runs-dir", tmp_path)[0]
 
 
+@pytest.mark.slow
 def test_the_affine_experiment_stops_the_stronger_network_where_the_weaker_ended(
     tmp_path, monkeypatch, small_data
 ):

@@ -330,5 +330,6 @@ assert settings() != before or not torch.set_flush_denormal(True)
 """
 
 
+@pytest.mark.slow
 def test_only_tune_process_changes_global_settings():
     subprocess.run([sys.executable, "-c", SETTINGS_SCRIPT], cwd=Path(__file__).parents[1], check=True)

@@ -50,6 +50,7 @@ def git_url(repository, _):
     return f"git+{repository.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [built_wheel, git_url])
 def test_the_installed_app_has_its_models_data_and_assets(repository, tmp_path, monkeypatch, source):
     # An environment of its own that borrows this one's dependencies, so that nothing is downloaded.

@@ -178,6 +178,7 @@ def predict(*arguments):
     return subprocess.run(command, capture_output=True, text=True, env=plain_console, check=False)
 
 
+@pytest.mark.slow
 def test_predict_gives_a_line_a_file_and_fails_if_any_does(tmp_path, classroom, digits):
     good, bad = tmp_path / "七 sieben.JPG", tmp_path / "notes.png"
     good.write_bytes(made(digits.pixels[0], FORMS["CMYK JPEG"]))

@@ -23,6 +23,7 @@ EXAMPLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "accuracy", "mse"), [("classroom", 0.995, 0.012), ("full", 0.996, 0.010)])
 def test_a_shipped_model_is_its_presets_last_step_and_scores_what_it_says(name, accuracy, mse, digits):
     info, preset = read_info(name), PRESETS[name]
@@ -38,6 +39,7 @@ def test_a_shipped_model_is_its_presets_last_step_and_scores_what_it_says(name, 
     )  # rounding may tip one digit
 
 
+@pytest.mark.slow
 def test_multi_is_its_presets_last_step_and_scores_what_it_says():
     info, preset = read_info("multi"), PRESETS["multi"]
     assert (info.config, recipe_of(info), info.seed) == (preset.config, preset.recipe, 0)

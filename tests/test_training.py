@@ -34,6 +34,7 @@ def test_a_run_learns_and_records_as_documented(tmp_path, digits):
     assert checkpoint.read_info(tmp_path).results["test_accuracy"] == of_the_file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("engine", "optimiser"), [("fast", "muon"), ("plain", "adam")])
 def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(tmp_path, engine, optimiser):
     unbroken, broken, reseeded = (
@@ -57,6 +58,7 @@ def new_cnn_run(path, **changes):
     return folder
 
 
+@pytest.mark.slow
 def test_a_cnn_learns_through_the_same_loop_and_resumes_exactly_despite_dropout(tmp_path, digits):
     unbroken, broken = new_cnn_run(tmp_path / "a"), new_cnn_run(tmp_path / "b")
     loop.train(unbroken, CPU)
@@ -99,6 +101,7 @@ def test_a_run_without_a_decoder_stops_at_the_first_check_that_is_good_enough(tm
     assert not checkpoint.can_be_explored(folder.model_file)
 
 
+@pytest.mark.slow
 def test_a_stop_during_evaluation_loses_nothing(tmp_path):
     unbroken, broken = new_run(tmp_path / "a"), new_run(tmp_path / "b")
     loop.train(unbroken, CPU)
@@ -161,6 +164,7 @@ def test_a_nan_loss_ends_the_run_and_keeps_the_last_good_checkpoint(tmp_path, mo
     torch.testing.assert_close(kept, before, rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_a_full_disk_ends_the_run_and_it_resumes_once_there_is_room(tmp_path, monkeypatch):
     unbroken, folder = new_run(tmp_path / "a"), new_run(tmp_path / "b")
     loop.train(unbroken, CPU)

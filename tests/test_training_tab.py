@@ -42,7 +42,7 @@ def test_no_shipped_curve_dips_far_below_both_neighbours(shipped):
 def test_an_experiments_run_is_described_by_its_own_settings(client, runs_dir):
     RunFolder(runs_dir / "few").create(CONTESTS["sizes"].plan("cnn", seed=4, examples=40))
     RunFolder(runs_dir / "once").create(Plan.from_preset("quick", iterations=1))
-    assert listed(client, "run:few")["brief"].startswith("CNN · 40 examples · 1,000 steps · rate")
+    assert listed(client, "run:few")["brief"] == "CNN · 40 examples · 1,000 steps"
     assert history(client, "run:few")["summary"].endswith("seed 4")
     assert listed(client, "run:once")["brief"].startswith("1 iteration · 1 epoch")
 

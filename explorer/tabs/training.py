@@ -11,7 +11,6 @@ from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.runs import OPEN_CONTESTS, contest_of
 from capsnet.model_info import recipe_of
 from capsnet.networks import has_decoder, kind_of
-from capsnet.training.held_out import recipe_of
 from capsnet.training.history import History, Line, Log
 from capsnet.training.plan import Plan
 from capsnet.training.presets import PRESETS
