@@ -90,6 +90,7 @@ def test_a_competitions_unlabelled_test_file_is_left_out_and_that_is_said(tmp_pa
     [
         (lambda row: row[:-3], "Line 61 .* has 782 values, where 785"),
         (lambda row: ["", *row[1:]], "Line 61 .* has no label"),
+        (lambda row: ["NaN", *row[1:]], "Line 61 .* has no label"),
         (lambda row: [*row[:-1], "n/a"], "Line 61 .* has “n/a” for a pixel"),
         (lambda row: [*row[:-1], 256], "Line 61 .* has “256” for a pixel"),
     ],

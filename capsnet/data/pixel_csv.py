@@ -26,6 +26,7 @@ SUFFIXES = (".csv", ".tsv", ".csv.gz", ".csv.zip")
 LABEL = re.compile(r"labels?|class(es)?|target|y|digit|category|character|letter", re.IGNORECASE)
 PIXEL = re.compile(r"(pixel|px|p)?[ _]?\d{1,6}([x_]\d{1,3})?", re.IGNORECASE)
 ROW_NUMBER = re.compile(r"|#|(image|row)?[ _]?(id|index)|unnamed: 0", re.IGNORECASE)
+NO_LABEL = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"}  # "na" may be a syllable
 FIRST_LINES = 50  # in which the separator and the table's width are found
 LONGEST_LINE = 2_000_000  # characters: a picture of 256×256 in long decimals
 Row = tuple[int, list[str]]  # its line in the file, and its cells
@@ -120,7 +121,7 @@ def _parsed(rows: Iterator[Row], path: Path) -> Labelled:
             raise CapsNetError(
                 f"Line {line} of {path} has {len(cells):,} values, where {width:,} are expected."
             )
-        if not cells[label].strip():
+        if cells[label].strip() in NO_LABEL:
             raise CapsNetError(f"Line {line} of {path} has no label.")
         labels.append(cells[label])
         pixels.append(_pixels(pixels_in(cells), f"Line {line} of {path}"))
