@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Set up CapsNet Explorer in .venv, then start it.
 
-python run.py [app flags]          open the explorer
-python run.py test [pytest flags]  run every test
+python3 run.py [app flags]          open the explorer
+python3 run.py test [pytest flags]  run every test
 """
 
 import hashlib
