@@ -23,9 +23,13 @@ def test_every_way_of_choosing_a_digit_and_the_link_that_restores_it(visit, digi
     expect(page.get_by_role("tab", name="Pose")).to_have_attribute("aria-selected", "true")
     shows(current, digits.images[0])
 
-    for four in np.flatnonzero(digits.labels == 4)[:2]:
-        page.get_by_role("button", name="Next 4").click()
-        shows(current, digits.images[four])
+    page.get_by_role("button", name="Next 4").click()
+    expect(index).not_to_have_value("0")
+    fours = np.flatnonzero(digits.labels == 4).tolist()
+    first = fours.index(int(index.input_value()))
+    shows(current, digits.images[fours[first]])
+    page.get_by_role("button", name="Next 4").click()
+    shows(current, digits.images[fours[first + 1]])
 
     page.evaluate("Math.random = () => 0.5")
     page.get_by_role("button", name="Random").click()

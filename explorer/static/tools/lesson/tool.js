@@ -76,6 +76,7 @@ export function mount(element, host) {
     if (asked) asked();
     else if (step && indexOf(step) < 0) close();
     else if (step && teachersStep() === null) open(step);
+    else if (step) host.remember({ lesson: step }); // a follower's scene stays the teacher's
     followScene();
   }
 
