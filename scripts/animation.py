@@ -31,12 +31,15 @@ def play(page: Page, url: str) -> Iterator[Moment]:
         return REST_MS
 
     yield visit("index=11")
-    for dimension in (14, 4):
-        slider = page.get_by_role("slider", name=f"Dimension {dimension}").first
-        rest = float(slider.input_value())
-        yield from slide(slider, [rest + 0.25 * math.sin(math.tau * step / 14) for step in range(1, 15)])
+    for thickness_or_slant in (1, 2):
+        slider = page.get_by_role("slider", name=f"Dimension {thickness_or_slant}", exact=True)
+        low, rest, high = slider.evaluate("({ min, value, max }) => [min, value, max].map(Number)")
+        swings = [0.7 * math.sin(math.tau * step / 14) for step in range(1, 15)]
+        yield from slide(
+            slider, [rest + swing * (high - rest if swing > 0 else rest - low) for swing in swings]
+        )
     passes = [1 + step / 4 for step in range(1, 13)]
-    for link in ("tab=routing&index=11&iteration=1", "tab=overlap&pair_iteration=1"):
+    for link in ("tab=routing&index=359", "tab=overlap&pair_iteration=1"):
         yield visit(link)
         yield from slide(page.get_by_label("Routing iteration", exact=True), passes)
         yield 2 * REST_MS

@@ -23,9 +23,9 @@ def start_a_run(page: Page) -> None:
 # The file's name, its link, its theme, and anything to do first.
 SHOTS: list[tuple[str, str, str, Callable[[Page], None] | None]] = [
     ("pose", "index=11", "light", None),
-    ("routing", "tab=routing&index=11&iteration=4", "dark", None),
+    ("routing", "tab=routing&index=359&iteration=3", "dark", None),
     ("concepts", "tab=concepts&concept=parts", "light", None),
-    ("gallery", "tab=gallery&mistakes=true", "light", None),
+    ("gallery", "tab=gallery", "light", None),
     ("overlap", "tab=overlap", "dark", None),
     ("evidence", "tab=evidence", "light", None),
     ("training", "tab=training", "light", start_a_run),
