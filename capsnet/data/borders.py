@@ -59,7 +59,7 @@ def find_borders(ink: Map, noise: float, all_ink: Map) -> Borders | None:
     mask = ink > max(noise, 0.25 * float(ink.max()))
     lines = _straight_lines(mask, is_upright=False) + _straight_lines(mask.T, is_upright=True)
     held = _held(lines, mask.shape)
-    if lines and len(held) < 3 and _is_cropped_to_its_ink(all_ink):
+    if lines and len(held) < 4 and _is_cropped_to_its_ink(all_ink):
         return None
     outer = [line for line in lines if line not in held and _lies_along_frame(line, mask.shape)]
     if held and not _surround_writing(held, mask):

@@ -137,7 +137,7 @@ def _best_stroke(marks: Marks) -> Stroke | None:
 def _digits_like(stroke: Stroke) -> list[Digit]:
     marks = stroke.marks
     darkness = float(np.quantile(marks.ink[stroke.mask], 0.9))
-    pieces = Pieces(with_even_pressure(marks.ink, darkness, marks.noise), darkness, marks.noise)
+    pieces = Pieces(with_even_pressure(marks, darkness), darkness, marks.noise)
     darkest = pieces.overlaps(stroke.mask & (marks.ink >= darkness))
     if not darkest.any():
         return []
