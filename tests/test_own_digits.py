@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import torch
 from fastapi.testclient import TestClient
-from PIL import ExifTags, Image, ImageDraw, WebPImagePlugin
+from PIL import ExifTags, Image, ImageDraw, ImageOps, WebPImagePlugin
 
 import capsnet
 from benchmarks.digit_forms import FORMS, Form, picture_file
@@ -127,6 +127,22 @@ def test_a_loose_bar_is_kept_and_a_speck_is_not():
     assert whole[:9, 17:].max() > 200
     pen.circle((70, 245), 4, 0)
     np.testing.assert_array_equal(read_digit(saved(page)), whole)
+
+
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        [[(70, 20), (52, 90), (40, 150)]],
+        [[(20, 25), (21, 70), (30, 83), (122, 83)], [(101, 18), (96, 85), (86, 148)]],
+    ],
+    ids=["a thin 1", "a square 4"],
+)
+def test_cropping_to_the_ink_changes_little(strokes):
+    page = Image.new("L", (170, 170))
+    for stroke in strokes:
+        ImageDraw.Draw(page).line(stroke, 255, 4)
+    whole, cropped = (read_digit(saved(ImageOps.invert(one))) for one in (page, page.crop(page.getbbox())))
+    assert np.corrcoef(whole.ravel(), cropped.ravel())[0, 1] > 0.8
 
 
 @pytest.mark.parametrize("width", [2, 44])

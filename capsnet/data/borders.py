@@ -59,7 +59,7 @@ def find_borders(ink: Map, noise: float, all_ink: Map) -> Borders | None:
     mask = ink > max(noise, 0.25 * float(ink.max()))
     lines = _straight_lines(mask, is_upright=False) + _straight_lines(mask.T, is_upright=True)
     held = _held(lines, mask.shape)
-    if lines and len(held) < 4 and _is_cropped_to_its_ink(all_ink):
+    if lines and len(held) < 4 and is_cropped_to_its_ink(all_ink):
         return None
     outer = [line for line in lines if line not in held and _lies_along_frame(line, mask.shape)]
     if held and not _surround_writing(held, mask):
@@ -76,7 +76,7 @@ def find_borders(ink: Map, noise: float, all_ink: Map) -> Borders | None:
     return Borders(darkness, max(line.width for line in held) + 3)
 
 
-def _is_cropped_to_its_ink(ink: Map) -> bool:
+def is_cropped_to_its_ink(ink: Map) -> bool:
     """Whether it is all one mark that reaches every side, so that its strokes lie along the frame."""
     labels, count = ndimage.label(ndimage.maximum_filter(ink > 0.3 * ink.max(), 5), TOUCHING)
     areas = np.bincount(labels.ravel(), minlength=2)[1:]

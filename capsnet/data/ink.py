@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from capsnet.data.borders import find_borders
+from capsnet.data.borders import find_borders, is_cropped_to_its_ink
 from capsnet.data.marks import (
     FAINTEST,
     TOUCHING,
@@ -82,6 +82,8 @@ def _lone_stroke(tone: Map) -> Stroke | None:
     darkness, contrast = np.abs(tone - paper), abs(paper - ink)
     mask = darkness > contrast / 2
     if contrast < 0.25 or not 0.3 < mask.mean() < 0.95:
+        return None
+    if is_cropped_to_its_ink((~mask).astype(np.float32)):  # the middle was paper, beside a thin 1
         return None
     return Stroke(0, mask, Marks(darkness, FAINTEST, slope_of(tone), np.abs(slope_of(tone))))
 

@@ -16,6 +16,8 @@ def without_table(tone: Map) -> Map:
         largest = labels == 1 + np.bincount(labels[side], minlength=2)[1:].argmax()
         if rim_of(largest).mean() <= 0.2 and largest.mean() > least and is_sheet(largest):
             paper = ndimage.minimum_filter(_with_its_ink(largest), 7)
+            if largest.sum() < 0.5 * side.sum() and side[paper].all():  # a gap between strokes
+                continue
             nearest = ndimage.distance_transform_edt(~paper, return_distances=False, return_indices=True)
             return tone[tuple(nearest)]
     return tone
