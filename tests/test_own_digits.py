@@ -130,19 +130,19 @@ def test_a_loose_bar_is_kept_and_a_speck_is_not():
 
 
 @pytest.mark.parametrize(
-    "strokes",
+    ("digit", "strokes"),
     [
-        [[(70, 20), (52, 90), (40, 150)]],
-        [[(20, 25), (21, 70), (30, 83), (122, 83)], [(101, 18), (96, 85), (86, 148)]],
+        (1, [[(70, 20), (52, 90), (40, 150)]]),
+        (4, [[(20, 25), (21, 70), (30, 83), (122, 83)], [(101, 18), (96, 85), (86, 148)]]),
     ],
-    ids=["a thin 1", "a square 4"],
 )
-def test_cropping_to_the_ink_changes_little(strokes):
+def test_a_thin_digit_cropped_to_its_ink_is_read(digit, strokes, classroom):
     page = Image.new("L", (170, 170))
     for stroke in strokes:
         ImageDraw.Draw(page).line(stroke, 255, 4)
-    whole, cropped = (read_digit(saved(ImageOps.invert(one))) for one in (page, page.crop(page.getbbox())))
-    assert np.corrcoef(whole.ravel(), cropped.ravel())[0, 1] > 0.8
+    pixels = read_digit(saved(ImageOps.invert(page.crop(page.getbbox()))))
+    v, _ = classroom(torch.from_numpy(pixels)[None, None] / 255)
+    assert v.norm(dim=-1).argmax() == digit
 
 
 @pytest.mark.parametrize("width", [2, 44])
