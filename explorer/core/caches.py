@@ -40,7 +40,8 @@ def keeping_two_at_least(megabytes: int) -> LRUCache[Any, Any]:
     return LRUCache(budget, getsizeof=lambda value: min(bytes_of(value), budget // 2))
 
 
-_derived: LRUCache[tuple[Hashable, ...], Any] = LRUCache(200 * MEGABYTE, getsizeof=bytes_of)
+# Two traces of a 128 px model, or 150 of `classroom`. Gaps in the heap make its real cost twice as much.
+_derived: LRUCache[tuple[Hashable, ...], Any] = LRUCache(80 * MEGABYTE, getsizeof=bytes_of)
 _lock = threading.Lock()
 
 
