@@ -60,16 +60,14 @@ export function createSurveyor(host, { onProgress, onReady }) {
     known = { key: data.model.key, survey };
   }
 
-  const poll = keepAsking(host, async (ask) => {
-    await released();
+  /** @type {Host["ask"]} */
+  const askBetweenDrags = (...question) => released().then(() => host.ask(...question));
+
+  const poll = keepAsking({ ask: askBetweenDrags, notify: host.notify }, async (ask) => {
     const data = wanted;
     if (of(data)) return;
     try {
-      const survey = await ask(data, "pose/meanings", {}, async (share) => {
-        onProgress(share ?? 0);
-        await released();
-      });
-      await released();
+      const survey = await ask(data, "pose/meanings", {}, (share) => onProgress(share ?? 0));
       const values = await ask(data, "pose/real-poses");
       await released();
       if (data.model.key !== wanted.model.key) return;
