@@ -219,7 +219,9 @@ def test_a_copied_link_restores_the_screen_to_the_pixel(visit):
         other = visit(f"?{urlsplit(link).query}")
 
         def is_the_same():
-            assert (np.abs(picture(other) - picture(page)).max(axis=-1) > REPAINT_NOISE).sum() < STRAY_PIXELS
+            restored, original = picture(other), picture(page)
+            assert restored.shape == original.shape  # not while the view's answer is awaited
+            assert (np.abs(restored - original).max(axis=-1) > REPAINT_NOISE).sum() < STRAY_PIXELS
 
         eventually(is_the_same)
         other.close()
