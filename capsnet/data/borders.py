@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from capsnet.data.marks import TOUCHING, Map, Mask
+from capsnet.data.marks import TOUCHING, Map, Mask, is_cropped_to_its_ink
 
 SLOPES = np.array(sorted(np.linspace(-0.15, 0.15, 31), key=abs))
 MOST_LINES = 14  # each way
@@ -59,7 +59,7 @@ def find_borders(ink: Map, noise: float, all_ink: Map) -> Borders | None:
     mask = ink > max(noise, 0.25 * float(ink.max()))
     lines = _straight_lines(mask, is_upright=False) + _straight_lines(mask.T, is_upright=True)
     held = _held(lines, mask.shape)
-    if lines and len(held) < 4 and is_cropped_to_its_ink(all_ink):
+    if lines and len(held) < 4 and is_cropped_to_its_ink(all_ink > 0.3 * all_ink.max()):
         return None
     outer = [line for line in lines if line not in held and _lies_along_frame(line, mask.shape)]
     if held and not _surround_writing(held, mask):
@@ -74,16 +74,6 @@ def find_borders(ink: Map, noise: float, all_ink: Map) -> Borders | None:
         darkest = (ink * band).max(axis=int(line.is_upright))[line.start : line.end]
         darkness = np.maximum(darkness, band * np.float32(np.quantile(darkest, 0.7)))
     return Borders(darkness, max(line.width for line in held) + 3)
-
-
-def is_cropped_to_its_ink(ink: Map) -> bool:
-    """Whether it is all one mark that reaches every side, so that its strokes lie along the frame."""
-    labels, count = ndimage.label(ndimage.maximum_filter(ink > 0.3 * ink.max(), 5), TOUCHING)
-    areas = np.bincount(labels.ravel(), minlength=2)[1:]
-    if not count or areas.max() < 0.9 * areas.sum():
-        return False
-    spans = ndimage.find_objects(labels, int(areas.argmax()) + 1)[-1]
-    return all(span.stop - span.start > 0.85 * side for span, side in zip(spans, ink.shape, strict=True))
 
 
 def _straight_lines(mask: Mask, is_upright: bool) -> list[Line]:

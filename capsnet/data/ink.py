@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from capsnet.data.borders import find_borders, is_cropped_to_its_ink
+from capsnet.data.borders import find_borders
 from capsnet.data.marks import (
     FAINTEST,
     TOUCHING,
@@ -20,6 +20,7 @@ from capsnet.data.marks import (
     Mask,
     Slope,
     above_noise,
+    is_cropped_to_its_ink,
     paper_of,
     rim_of,
     slope_of,
@@ -83,7 +84,7 @@ def _lone_stroke(tone: Map) -> Stroke | None:
     mask = darkness > contrast / 2
     if contrast < 0.25 or not 0.3 < mask.mean() < 0.95:
         return None
-    if is_cropped_to_its_ink((~mask).astype(np.float32)):  # the middle was paper, beside a thin 1
+    if is_cropped_to_its_ink(~mask):  # the middle was paper, beside a thin 1
         return None
     return Stroke(0, mask, Marks(darkness, FAINTEST, slope_of(tone), np.abs(slope_of(tone))))
 

@@ -71,6 +71,16 @@ def outline_of(mask: Mask) -> Mask:
     return outline & mask
 
 
+def is_cropped_to_its_ink(mask: Mask) -> bool:
+    """Whether it is all one mark that reaches every side, so that its strokes lie along the frame."""
+    labels, count = ndimage.label(ndimage.maximum_filter(mask, 5), TOUCHING)
+    areas = np.bincount(labels.ravel(), minlength=2)[1:]
+    if not count or areas.max() < 0.9 * areas.sum():
+        return False
+    spans = ndimage.find_objects(labels, int(areas.argmax()) + 1)[-1]
+    return all(span.stop - span.start > 0.85 * side for span, side in zip(spans, mask.shape, strict=True))
+
+
 def stroke_scores(labels: NDArray[np.int32], count: int, marks: Marks) -> NDArray[np.float64]:
     """High for a mark with a long, sharp outline for its area; negative if much of that is the frame."""
 
