@@ -145,6 +145,11 @@ def test_a_thin_digit_cropped_to_its_ink_is_read(digit, strokes, classroom):
     assert v.norm(dim=-1).argmax() == digit
 
 
+@pytest.mark.parametrize(("index", "seed"), [(3, 19), (7, 43)])  # where an edge meets the digit
+def test_a_shadows_edge_is_not_taken_for_a_pale_stroke(index, seed, classroom, digits):
+    assert agreement(classroom, digits[[index]], FORMS["photo: hard shadow, specks"], seed)[0] == 1
+
+
 @pytest.mark.parametrize("width", [2, 44])
 def test_any_pen_comes_out_about_as_wide_as_mnists(width):
     pad = Image.new("L", (224, 224))
