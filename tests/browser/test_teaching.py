@@ -134,7 +134,7 @@ def test_a_clicker_keeps_its_keys_until_a_control_is_reached_by_tab(visit):
     page.keyboard.press("Tab")
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("ArrowRight")  # reaching it by Tab does
-    page.wait_for_url("**/?*&offsets=0,0.00*")
+    page.wait_for_url("**/?*&offsets=0,0.004*")  # the turned edit left it between two notches
     assert linked(page)["lesson"] == "5-reveal"
     page.keyboard.press("PageUp")
     arrives_at(page, "5")
