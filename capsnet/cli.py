@@ -82,6 +82,9 @@ def train(
     zoom: Annotated[float | None, Option(help="Random stretches of each axis, as a share.")] = None,
     bend: Annotated[float | None, Option(help="Random elastic distortion, in pixels.")] = None,
     warp_fade: Annotated[float | None, Option(help="The last share of a run, when warps die away.")] = None,
+    bfloat16: Annotated[
+        bool | None, Option(help="Train a deep stem in bfloat16, where that is faster.")
+    ] = None,
     upstrokes: Annotated[float | None, Option(help="The share of 1s that get a long upstroke.")] = None,
     holdout: Annotated[int | None, Option(help="Validate on this many last training digits.")] = None,
     stop_at: Annotated[float | None, Option(help="End at this validation accuracy, from 0 to 1.")] = None,

@@ -20,6 +20,9 @@ class CNNConfig:
     kernels: tuple[int, ...] = (5, 5, 5)
     pooled: tuple[bool, ...] = (False, False, False)  # whether 2×2 max-pooling follows it
     padded: bool = True  # so that a convolution keeps the size of its maps
+    strides: tuple[int, ...] = ()  # of each convolution, if they are not all 1
+    normalised: bool = False  # whether the convolutions learn with batch normalisation; see deep.py
+    pooled_at_end: bool = False  # whether only the largest value of each of the last maps is kept
     hidden: tuple[int, ...] = (328, 192)
     dropout: float = 0.5  # before the last layer
 
@@ -31,18 +34,30 @@ class CNNConfig:
             require_range("The width of a layer", width, 1, 8192, whole=True)
         if not 0 < len(self.filters) == len(self.kernels) == len(self.pooled):
             raise CapsNetError("Each convolution needs its filters, its kernel and whether it is pooled.")
+        if self.strides and (self.padded or len(self.strides) != len(self.filters)):
+            raise CapsNetError("Strides need unpadded convolutions, and one stride for each.")
+        if self.normalised and self.padded:
+            raise CapsNetError("Only unpadded convolutions can be normalised.")
+        for stride in self.strides:
+            require_range("A stride", stride, 1, 128, whole=True)
         require_range("The side of the last feature map", self.last_side, 1, 128, whole=True)
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """Every convolution's stride."""
+        return self.strides or (1,) * len(self.filters)
 
     @property
     def last_side(self) -> int:
         side = self.image_size
-        for kernel, pooled in zip(self.kernels, self.pooled, strict=True):
-            side = (side if self.padded else side - kernel + 1) // (2 if pooled else 1)
+        for kernel, stride, pooled in zip(self.kernels, self.steps, self.pooled, strict=True):
+            side = (side if self.padded else (side - kernel) // stride + 1) // (2 if pooled else 1)
         return side
 
     @property
     def dense_widths(self) -> tuple[int, ...]:
-        return (self.filters[-1] * self.last_side**2, *self.hidden, self.classes)
+        places = 1 if self.pooled_at_end else self.last_side**2
+        return (self.filters[-1] * places, *self.hidden, self.classes)
 
     @property
     def encoder_parameter_count(self) -> int:
@@ -57,12 +72,14 @@ class CNN(nn.Module):
         super().__init__()
         self.config = config = config or CNNConfig()
         self.features = nn.Sequential()
-        layers = zip(pairwise((1, *config.filters)), config.kernels, config.pooled, strict=True)
-        for widths, kernel, pooled in layers:
-            self.features.append(nn.Conv2d(*widths, kernel, padding="same" if config.padded else 0))
+        layers = zip(pairwise((1, *config.filters)), config.kernels, config.steps, config.pooled, strict=True)
+        for widths, kernel, stride, pooled in layers:
+            self.features.append(nn.Conv2d(*widths, kernel, stride, padding="same" if config.padded else 0))
             if pooled:
                 self.features.append(nn.MaxPool2d(2))
             self.features.append(nn.ReLU(inplace=True))
+        if config.pooled_at_end:
+            self.features.append(nn.MaxPool2d(config.last_side))
         *inner, last = pairwise(config.dense_widths)
         dense = [layer for widths in inner for layer in (nn.Linear(*widths), nn.ReLU())]
         self.classifier = nn.Sequential(nn.Flatten(), *dense, nn.Dropout(config.dropout), nn.Linear(*last))

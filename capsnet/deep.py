@@ -11,17 +11,22 @@ from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import conv2d, pad
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 KERNELS = (5, 3, 3, 5, 3)
 STRIDES = (1, 1, 1, 2, 1)
+# The standard deviation of a primary capsule's numbers before the squash. If it were learnt, Muon's steps
+# would grow every capsule to a length of 1.
+SPREAD = 0.3
 
 Module = TypeVar("Module", bound=nn.Module)
 
 
 def widths(channels: int) -> tuple[int, ...]:
-    """Of the four layers before the capsules, given Conv1's. Multiples of 8 fill a CPU's vector registers."""
-    return channels, channels, channels + 8, 2 * (channels + 8)
+    """Of the four layers before the capsules, given Conv1's. Multiples of 16 fill a CPU's registers."""
+    third = 16 * (channels // 16 + 1)
+    return channels, channels, third, 2 * third
 
 
 def parameter_count(channels: int, outputs: int) -> int:
@@ -39,16 +44,19 @@ def convolutions(channels: int, outputs: int) -> tuple[nn.Conv2d, nn.Sequential]
 
 
 class Normalised(nn.Module):
-    """A convolution as it learns. The normalisation's shift takes the place of its bias."""
+    """A convolution as it learns, in `dtype`. The normalisation's shift takes the place of its bias."""
 
-    def __init__(self, convolution: nn.Conv2d) -> None:
+    def __init__(self, convolution: nn.Conv2d, dtype: torch.dtype, is_last: bool) -> None:
         super().__init__()
+        self.dtype, self.is_last = dtype, is_last
         self.convolution = deepcopy(convolution)
         self.convolution.bias = None
         self.norm = nn.BatchNorm2d(convolution.out_channels, device=convolution.weight.device)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return self.norm(self.convolution(maps))
+        kernels = self.convolution.weight
+        maps = self.norm(conv2d(maps.to(self.dtype), kernels.to(self.dtype), stride=self.convolution.stride))
+        return maps.to(kernels.dtype) if self.is_last else maps
 
     def folded(self) -> dict[str, Tensor]:
         norm = self.norm
@@ -65,21 +73,36 @@ class Normalised(nn.Module):
         return {"weight": weight, "bias": bias}
 
 
-def with_normalisation(model: Module) -> Module:
-    """A twin to train, which normalises after each convolution but the last and shares every other weight.
-
-    Normalising the last would make every primary capsule long, whether or not its patch holds ink.
-    """
+def with_normalisation(model: Module, dtype: torch.dtype = torch.float32) -> Module:
+    """A twin to train, which normalises after each convolution and shares every other weight."""
     twin = deepcopy(model, {id(weight): weight for weight in model.parameters()})
     layers = [(name, layer) for name, layer in model.named_modules() if isinstance(layer, nn.Conv2d)]
-    for name, layer in layers[:-1]:
-        twin.set_submodule(name, Normalised(layer))
+    for name, layer in layers:
+        twin.set_submodule(name, Normalised(layer, dtype, is_last=layer is layers[-1][1]))
+    if _makes_capsules(twin):
+        first, last = (twin.get_submodule(name) for name, _ in (layers[0], layers[-1]))
+        nn.init.constant_(last.get_parameter("norm.weight"), SPREAD)
+        last.get_submodule("norm").requires_grad_(False)
+        # Capsules are measured from those of a blank picture, so that a patch without ink has none.
+        first.register_forward_pre_hook(lambda _, given: pad(given[0], (0,) * 7 + (1,)))
+        last.register_forward_hook(lambda _, given, maps: maps[:-1] - maps[-1])
     return twin
 
 
 @torch.no_grad()
 def fold(twin: nn.Module, into: nn.Module) -> None:
     """Make the network that `twin` came from compute what `twin.eval()` does."""
-    for name, layer in twin.named_modules():
-        if isinstance(layer, Normalised):
-            into.get_submodule(name).load_state_dict(layer.folded())
+    layers = [(name, layer) for name, layer in twin.named_modules() if isinstance(layer, Normalised)]
+    blank = next(into.parameters()).new_zeros(
+        1
+    )  # what each channel of a layer's input holds, if there is no ink
+    for name, layer in layers:
+        weights = layer.folded()
+        blank = weights["weight"].sum(dim=(2, 3)) @ blank.relu() + weights["bias"]
+        if layer.is_last and _makes_capsules(twin):
+            weights["bias"] -= blank
+        into.get_submodule(name).load_state_dict(weights)
+
+
+def _makes_capsules(model: nn.Module) -> bool:
+    return hasattr(model, "primary")

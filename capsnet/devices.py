@@ -37,3 +37,10 @@ def _fault_of(device: torch.device) -> str | None:
     except Exception as error:  # drivers fail in many ways
         return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     return None
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it multiplies bfloat16 in hardware: Ampere or later, Zen 4 or later, or a recent Xeon."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -14,7 +14,7 @@ Config = CapsNetConfig | CNNConfig
 Network = CapsNet | CNN
 
 # Settings that format version 1 lacks, and what it means by them. At these values they go unsaid.
-UNSAID = {"stem": "paper", "routing": "dynamic"}
+UNSAID = {"stem": "paper", "routing": "dynamic", "strides": (), "normalised": False, "pooled_at_end": False}
 
 
 def kind_of(config: Config) -> str:
@@ -30,8 +30,8 @@ def has_decoder(config: Config) -> bool:
     return isinstance(config, CapsNetConfig) and config.decoder_input != "none"
 
 
-def has_deep_stem(config: Config) -> bool:
-    return isinstance(config, CapsNetConfig) and config.stem == "deep"
+def learns_normalised(config: Config) -> bool:
+    return config.normalised if isinstance(config, CNNConfig) else config.stem == "deep"
 
 
 def routing_of(config: Config) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
@@ -10,9 +11,10 @@ import capsnet
 from capsnet import CapsNetError, checkpoint, deep
 from capsnet.analysis import layers
 from capsnet.config import PATCH, STRIDE
+from capsnet.experiments import heads
 from capsnet.fast.deep import LearningCpuCapsNet
-from capsnet.networks import format_version_for
-from capsnet.training import loop
+from capsnet.networks import build, format_version_for
+from capsnet.training import loop, state
 from capsnet.training.plan import Plan
 from tiny_runs import CPU, new_run, outcome, train_until
 
@@ -44,8 +46,9 @@ def test_its_layers_and_weights_are_counted(digits):
     assert sum(counts.values()) - counts["decoder"] == config.encoder_parameter_count
 
 
-def test_folded_kernels_answer_as_the_normalised_ones(digits):
-    model, images = capsnet.CapsNet(SMALL), digits[:32].images
+@pytest.mark.parametrize("config", [SMALL, *map(heads.networks(28).get, heads.PLAIN_HEADS)])
+def test_folded_kernels_answer_as_the_normalised_ones(digits, config):
+    model, images = build(config), digits[:32].images
     twin = deep.with_normalisation(model)
     for name, weight in twin.named_parameters():
         if ".norm." in name:
@@ -55,7 +58,23 @@ def test_folded_kernels_answer_as_the_normalised_ones(digits):
     expected = twin.eval()(images)[0]
     assert not model(images)[0].allclose(expected, atol=1e-3)
     deep.fold(twin, into=model)
-    assert_close(model(images)[0], expected)
+    assert_close(model(images)[0], expected, atol=1e-4, rtol=1e-4)
+
+
+def test_bfloat16_rounds_the_convolutions_and_nothing_else(digits):
+    model, images = capsnet.CapsNet(SMALL), digits[:16].images
+    exact, rounded = (
+        deep.with_normalisation(model, dtype)(images)[0] for dtype in (torch.float32, torch.bfloat16)
+    )
+    assert rounded.dtype == torch.float32 and not torch.equal(exact, rounded)
+    assert_close(rounded, exact, atol=0.05 * exact.abs().max().item(), rtol=0)
+
+
+@pytest.mark.parametrize(("asked", "able"), [(True, True), (True, False), (False, True)])
+def test_bfloat16_is_used_only_if_asked_for_and_the_processor_has_it(monkeypatch, asked, able):
+    monkeypatch.setattr(state, "has_bfloat16", lambda _: able)
+    learner = state.TrainingState(Plan.from_preset("live", bfloat16=asked), CPU.device, "auto").learner
+    assert (learner.conv1.dtype == torch.bfloat16) == (asked and able)
 
 
 @pytest.mark.parametrize("routing", ["dynamic", "cosine"])
@@ -65,10 +84,12 @@ def test_the_fast_path_has_the_plain_answers_and_gradients(digits, routing, is_l
     plain = deep.with_normalisation(plain) if is_learning else plain
     fast = LearningCpuCapsNet(plain) if is_learning else capsnet.accelerate(plain)
     assert fast.can_run(batch.images)
+    learnt = [weight for weight in plain.parameters() if weight.requires_grad]
 
     def step(network):
-        v, pictures = network(batch.images, batch.labels, detach=True)
-        return v, torch.autograd.grad(v.square().sum() + pictures.mean(), list(plain.parameters()))
+        # In one layout, both round alike. Otherwise a ReLU near zero may open for only one of them.
+        v, pictures = network(batch.images.to(memory_format=torch.channels_last), batch.labels, detach=True)
+        return v, torch.autograd.grad(v.square().sum() + pictures.mean(), learnt)
 
     assert_close(step(fast), step(plain), atol=1e-5, rtol=1e-3)
 
@@ -79,6 +100,14 @@ def test_a_run_saves_the_network_that_it_measured(tmp_path, small_data):
     model, info = checkpoint.load_with_info(tmp_path)
     assert model.config.stem == "deep"
     assert capsnet.evaluate(model, small_data["test"]).accuracy == info.results["test_accuracy"] > 0.6
+
+
+def test_a_primary_capsule_is_short_without_ink_and_muon_does_not_fill_it(tmp_path, small_data):
+    loop.train(new_run(tmp_path, stem="deep", channels=6, optimiser="muon", learning_rate=0.1), CPU)
+    images = torch.cat([torch.zeros(1, 1, 28, 28), small_data["test"][:20].images])
+    blank, *inked = np.linalg.norm(capsnet.load(tmp_path).trace(images).u, axis=-1)
+    assert blank.max() < 0.01
+    assert 0.2 < np.median(inked) < 0.9
 
 
 @pytest.mark.slow

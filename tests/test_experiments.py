@@ -10,7 +10,9 @@ import capsnet
 from capsnet import experiments
 from capsnet.checkpoint import SHIPPED_DIR, read_info
 from capsnet.experiments import affine
-from capsnet.experiments.contests import CHOSEN, CONTESTS, Variant
+from capsnet.experiments.contest import Variant
+from capsnet.experiments.contests import CONTESTS
+from capsnet.experiments.earlier import CHOSEN
 from capsnet.experiments.runs import finish, own_points
 from capsnet.networks import build
 from capsnet.training.batches import Batches

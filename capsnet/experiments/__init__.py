@@ -8,7 +8,7 @@ from capsnet.checkpoint import SHIPPED_DIR, require_known_version
 from capsnet.errors import CapsNetError, require_choice
 from capsnet.experiments import affine, iterations, timing
 from capsnet.experiments.contests import CONTESTS
-from capsnet.experiments.runs import finish_all, point_of
+from capsnet.experiments.runs import best_trials, finish_all, point_of
 from capsnet.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -27,16 +27,26 @@ def run_experiment(name: str, runs_dir: Path, out: Path, device: str = "auto") -
     home = runs_dir / "experiments" / name
     out.parent.mkdir(parents=True, exist_ok=True)
     results: dict[str, Any] = {"format_version": FORMAT_VERSION, "experiment": name}
-    if name in CONTESTS:
-        results["variants"] = {key: variant.title for key, variant in CONTESTS[name].variants.items()}
-    if name in MEASUREMENTS:
-        results |= MEASUREMENTS[name](device)
-    elif name == "affine":
-        results |= affine.measure(home, out, device)
-    else:
-        results["points"] = [point_of(*run) for run in finish_all(name, home, device)]
+    results |= MEASUREMENTS[name](device) if name in MEASUREMENTS else _compete(name, home, out, device)
     write_atomically(out, (json.dumps(results, indent=1) + "\n").encode())
     return results
+
+
+def _compete(name: str, home: Path, out: Path, device: str) -> dict[str, Any]:
+    contest = CONTESTS[name]
+    results: dict[str, Any] = {"variants": {key: variant.title for key, variant in contest.variants.items()}}
+    trials = [point_of(*run) for run in finish_all(contest.trials(), home, device)]
+    if trials:
+        results["trials"] = trials
+    best = best_trials(trials)
+    runs = finish_all(
+        contest.runs({key: trial["learning_rate"] for key, trial in best.items()}), home, device
+    )
+    if name == "affine":
+        return results | affine.measure_matched(dict(runs), home, out, device)
+    if name == "viewpoints":
+        return results | affine.measure_heads(runs, best, out, device)
+    return results | {"points": [point_of(*run) for run in runs]}
 
 
 def read_results(path: Path) -> dict[str, Any]:

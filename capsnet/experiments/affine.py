@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from capsnet.data.affine import AffnistTerms, affnist_style, warped
 from capsnet.data.digits import mnist
 from capsnet.data.layouts import fixed_set
 from capsnet.devices import choose_device
-from capsnet.experiments.runs import Point, finish, finish_all, point_of
+from capsnet.experiments.heads import PLAIN_HEADS
+from capsnet.experiments.runs import Point, finish, point_of
 from capsnet.files import replacing
 from capsnet.networks import Network
 from capsnet.training.run_folder import RunFolder
@@ -28,41 +30,58 @@ SWEEPS = {
 }
 
 
-def measure(home: Path, out: Path, device: str) -> dict[str, Any]:
-    """Also writes the two networks beside `out`, as affine-capsnet and affine-cnn."""
-    whole = dict(finish_all("affine", home, device))
+def measure_heads(
+    runs: Sequence[tuple[str, RunFolder]], best_trials: Mapping[str, Point], out: Path, device: str
+) -> dict[str, Any]:
+    """Two first seeds are kept: that of the paper's rule, and of the plain head that validated better."""
+    kept = {"capsnet": "dynamic", "cnn": min(PLAIN_HEADS, key=lambda head: best_trials[head]["error"])}
+    first_seeds = dict(reversed(runs))
+    swept = _keep_and_sweep(
+        {side: first_seeds[head] for side, head in kept.items()}, "viewpoints", out, device
+    )
+    return {"points": [_tested(*run, device) for run in runs], "kept": kept} | swept
+
+
+def measure_matched(whole: dict[str, RunFolder], home: Path, out: Path, device: str) -> dict[str, Any]:
+    """As in the paper, the stronger network is stopped when it validates as well as the other."""
     weaker, stronger = sorted(whole, key=lambda variant: _validation_accuracy(whole[variant]))
     # The same run again, cut off as soon as it is as good as the other one became.
     plan = whole[stronger].plan()
     every = math.ceil(plan.recipe.total_steps / CHECKS)
     plan = plan.changed(stop_at=_validation_accuracy(whole[weaker]), check_every=every)
     matched = whole | {stronger: finish(home / f"{stronger}-stopped", plan, device)}
+    return {
+        "points": [_tested(*run, device) for run in matched.items()],
+        "unstopped": _tested(stronger, whole[stronger], device),
+    } | _keep_and_sweep(matched, "affine", out, device)
 
-    def loaded(folder: RunFolder) -> Network:
-        return load_classifier(folder.path).to(choose_device(device))
 
-    for variant, folder in matched.items():
-        with replacing(out.with_name(f"affine-{variant}.safetensors")) as partial:
+def _keep_and_sweep(kept: Mapping[str, RunFolder], experiment: str, out: Path, device: str) -> dict[str, Any]:
+    """Writes the networks beside `out`, as EXPERIMENT-capsnet and EXPERIMENT-cnn."""
+    for side, folder in kept.items():
+        with replacing(out.with_name(f"{experiment}-{side}.safetensors")) as partial:
             shutil.copyfile(folder.model_file, partial)
     return {
         "ranges": {name.lower(): getattr(affine, name) for name in ("ROTATION", "SHEAR", "STRETCH", "SHIFT")},
-        "points": [_tested(variant, folder, loaded(folder)) for variant, folder in matched.items()],
-        "unstopped": _tested(stronger, whole[stronger], loaded(whole[stronger])),
         "swept_digits": SWEPT_DIGITS,
         "sweeps": {
             name: {"values": values.round(3).tolist()}
-            | {variant: _sweep(loaded(folder), name) for variant, folder in matched.items()}
+            | {side: _sweep(_loaded(folder, device), name) for side, folder in kept.items()}
             for name, values in SWEEPS.items()
         },
     }
+
+
+def _loaded(folder: RunFolder, device: str) -> Network:
+    return load_classifier(folder.path).to(choose_device(device))
 
 
 def _validation_accuracy(folder: RunFolder) -> float:
     return folder.history.metrics.read()[-1]["validation_accuracy"]
 
 
-def _tested(variant: str, folder: RunFolder, network: Network) -> Point:
-    digits = mnist("test")
+def _tested(variant: str, folder: RunFolder, device: str) -> Point:
+    network, digits = _loaded(folder, device), mnist("test")
     sets = {"placed_error": fixed_set(digits, "placed", affine.FRAME), "affine_error": affnist_style(digits)}
     errors = {name: round(1 - evaluate(network, examples).accuracy, 6) for name, examples in sets.items()}
     return point_of(variant, folder) | errors

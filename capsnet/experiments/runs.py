@@ -1,11 +1,15 @@
 """An experiment's runs, and the point that each adds to its plot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from capsnet.errors import CapsNetError
+from capsnet.experiments.contest import Run
 from capsnet.experiments.contests import CONTESTS
+from capsnet.training.history import Line
 from capsnet.training.plan import Plan
 from capsnet.training.run_folder import RunFolder, list_runs
 from capsnet.training.terminal import train_in_terminal
@@ -32,17 +36,26 @@ def finish(path: Path, plan: Plan, device: str) -> RunFolder:
     return folder
 
 
-def finish_all(name: str, home: Path, device: str) -> Iterator[tuple[str, RunFolder]]:
-    """Each variant of a contest with its finished run, for every repeat."""
-    contest = CONTESTS[name]
-    for repeat in contest.repeats:
-        for variant in contest.variants:
-            run_name = "-".join([variant, *(f"{setting}{value}" for setting, value in repeat.items())])
-            yield variant, finish(home / run_name, contest.plan(variant, **repeat), device)
+def finish_all(runs: Iterable[Run], home: Path, device: str) -> list[tuple[str, RunFolder]]:
+    """Each run's variant, with its finished folder."""
+    return [(variant, finish(home / name, plan, device)) for variant, name, plan in runs]
+
+
+def best_trials(trials: Iterable[Point]) -> dict[str, Point]:
+    """Each variant's. Of two that tie, the lower rate wins."""
+    worst_first = sorted(trials, key=lambda trial: (trial["error"], trial["learning_rate"]), reverse=True)
+    return {trial["variant"]: trial for trial in worst_first}
+
+
+def training_seconds(lines: Sequence[Line]) -> float:
+    """At the run's median pace, so that a spell of other work on the machine does not count."""
+    paces = [(b["seconds"] - a["seconds"]) / (b["images"] - a["images"]) for a, b in pairwise(lines)]
+    return round(median(paces) * lines[-1]["images"] if paces else lines[-1]["seconds"], 1)
 
 
 def point_of(variant: str, folder: RunFolder) -> Point:
-    plan, last = folder.plan(), folder.history.metrics.read()[-1]
+    plan, lines = folder.plan(), folder.history.metrics.read()
+    last = lines[-1]
     split = "validation" if plan.recipe.holdout else "test"
     point = {
         "variant": variant,
@@ -51,6 +64,8 @@ def point_of(variant: str, folder: RunFolder) -> Point:
         "examples": plan.recipe.examples or plan.recipe.available,
         "images": last["images"],
         "parameters": plan.config.encoder_parameter_count,
+        "learning_rate": plan.recipe.learning_rate,
+        "seconds": training_seconds(lines),
         "split": split,
         "error": round(1 - last[f"{split}_accuracy"], 6),
     }

@@ -9,10 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from capsnet.cnn import CNN
+from capsnet.devices import has_bfloat16
 from capsnet.errors import CapsNetError, require_choice
 from capsnet.fast.cpu import CpuCapsNet
 from capsnet.fast.deep import DeepCpuCapsNet
-from capsnet.fast.gpu import MixedPrecisionCapsNet, has_bfloat16
+from capsnet.fast.gpu import MixedPrecisionCapsNet
 from capsnet.fast.process import tune_process
 from capsnet.model import CapsNet
 from capsnet.networks import Network

@@ -13,11 +13,6 @@ from capsnet.rules import rule_of
 from capsnet.stock import departure
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether this is a CUDA device that multiplies bfloat16 in hardware (Ampere or later)."""
-    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-
-
 class MixedPrecisionCapsNet(nn.Module):
     """Computes `model.forward` with the model's own float32 parameters."""
 

@@ -55,6 +55,8 @@ class Plan:
             side = changes.get("image_size", self.config.image_size) if is_centred else SIZE
             method = changes.get("preparation")
             changes |= data_settings(changes.get("dataset"), changes.get("data_dir"), method, side)
+            if changes["dataset"] != "mnist":
+                changes.setdefault("upstrokes", 0.0)  # a preset's own are for MNIST
 
         def take(settings: Config | Recipe) -> dict[str, Any]:
             return {

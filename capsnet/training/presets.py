@@ -26,6 +26,10 @@ def of_like_size(cnn: CNNConfig, rival: CapsNetConfig) -> CNNConfig:
 _TUNED = Recipe(schedule="one-cycle", detach=True, reconstruction_weight=0.005)
 _SHIPPED = replace(_TUNED, weight_decay=0.05, shift=2, rotation=12.0, zoom=0.12, bend=1.5)
 _CLASSROOM = CapsNetConfig(channels=64, primary_types=8)
+_DEEP = CapsNetConfig(stem="deep", channels=32, primary_types=4)
+_DEEP_RECIPE = replace(
+    _TUNED, optimiser="muon", weight_decay=0.05, reconstruction_weight=0.002, bfloat16=True, check_every=2345
+)
 _POOLING = CNNConfig(
     filters=(32, 64, 64), kernels=(5, 3, 3), pooled=(True, False, True), padded=False, dropout=0.25
 )
@@ -63,6 +67,20 @@ PRESETS = {
             reconstruction_weight=0.002,
         ),
     ),
+    "deep": Preset(
+        summary="five small convolutions under the capsules: the recipe of the shipped deep model",
+        config=_DEEP,
+        recipe=replace(
+            _DEEP_RECIPE,
+            epochs=65,
+            learning_rate=0.008,
+            shift=2,
+            rotation=12.0,
+            zoom=0.12,
+            bend=1.5,
+            upstrokes=0.15,
+        ),
+    ),
     # The authors' code halves the margin loss and averages it over the ten classes: its 0.0005 is our 0.01.
     "paper": Preset(
         summary="the network and recipe of the paper's text; to follow the authors' code, "
@@ -88,6 +106,11 @@ PRESETS = {
             weight_decay=0.05,
             reconstruction_weight=0.002,
         ),
+    ),
+    "deep-multi": Preset(
+        summary="two overlapping digits, with deep's network: the recipe of the shipped deep-multi model",
+        config=replace(_DEEP, image_size=PAIR_FRAME),
+        recipe=replace(_DEEP_RECIPE, layout="pairs", epochs=42, learning_rate=0.01),
     ),
     "cnn": Preset(
         summary="a max-pooling CNN with as many weights as classroom has without its decoder",

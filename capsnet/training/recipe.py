@@ -13,6 +13,10 @@ from capsnet.errors import CapsNetError, require_choice, require_range
 Schedule = Literal["one-cycle", "exponential", "constant"]
 Optimiser = Literal["adam", "muon"]
 WARM_UP = 0.15  # the share of a one-cycle run during which the rate rises
+SINCE_VERSION_2 = {
+    "upstrokes",
+    "bfloat16",
+}  # format version 1 lacks them, so while they are off they go unsaid
 
 
 def one_cycle(step: int, total_steps: int, warm_up: float) -> float:
@@ -32,6 +36,7 @@ class Recipe:
     weight_decay: float = 0.0
     reconstruction_weight: float = 0.0005
     detach: bool = False  # keep gradients out of all routing passes but the last
+    bfloat16: bool = False  # for a deep stem's convolutions, on a processor that has it
     shift: int = 0  # pixels, each way
     rotation: float = 0.0  # degrees, each way
     zoom: float = 0.0  # share of the width and of the height, each way
@@ -82,8 +87,7 @@ class Recipe:
                 raise CapsNetError("Stopping at an accuracy needs validation digits: set --holdout too.")
 
     def to_json(self) -> dict[str, Any]:
-        """Format version 1 lacks `upstrokes`, so at zero they go unsaid."""
-        return {name: value for name, value in asdict(self).items() if (name, value) != ("upstrokes", 0)}
+        return {name: value for name, value in asdict(self).items() if value or name not in SINCE_VERSION_2}
 
     @property
     def available(self) -> int:

@@ -17,7 +17,7 @@ from capsnet.files import write_atomically
 from capsnet.networks import config_from_json, config_to_json, format_version_for, kind_of
 from capsnet.training.history import History
 from capsnet.training.plan import Plan
-from capsnet.training.recipe import Recipe
+from capsnet.training.recipe import SINCE_VERSION_2, Recipe
 
 FORMAT_VERSION = 2  # the newest; a plan is written in the oldest that can describe it
 STATUS_BYTES = 4096
@@ -57,7 +57,7 @@ class RunFolder:
                 raise FileExistsError
             self._status_file.touch(exist_ok=False)  # of two runs that race to here, one loses
             self.set_status(Status("stopped"))
-            version = 2 if plan.recipe.upstrokes else format_version_for(plan.config)
+            version = 2 if SINCE_VERSION_2 & plan.recipe.to_json().keys() else format_version_for(plan.config)
             described = {"format_version": version, "kind": kind_of(plan.config), **asdict(plan)}
             described |= {"config": config_to_json(plan.config), "recipe": plan.recipe.to_json()}
             write_atomically(self.plan_file, json.dumps(described, indent=2).encode())

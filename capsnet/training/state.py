@@ -11,11 +11,12 @@ from torch import nn
 
 from capsnet import deep
 from capsnet.checkpoint import open_tensors
+from capsnet.devices import has_bfloat16
 from capsnet.fast import Engine, choose_engine
 from capsnet.fast.deep import LearningCpuCapsNet
 from capsnet.files import replacing
 from capsnet.model import CapsNet
-from capsnet.networks import build, has_deep_stem
+from capsnet.networks import build, learns_normalised
 from capsnet.training.plan import Plan
 from capsnet.training.step import make_optimiser
 
@@ -42,7 +43,10 @@ class TrainingState:
             torch.default_generator.manual_seed(plan.seed)
             self.model = build(plan.config).to(device)
         # The optimiser changes the learner, and the model is what is measured and saved.
-        self.learner = deep.with_normalisation(self.model) if has_deep_stem(plan.config) else self.model
+        self.learner = self.model
+        if learns_normalised(plan.config):
+            dtype = torch.bfloat16 if plan.recipe.bfloat16 and has_bfloat16(device) else torch.float32
+            self.learner = deep.with_normalisation(self.model, dtype)
         self.update_model()
         self._recipe = plan.recipe
         self.optimiser = make_optimiser(self.model, plan.recipe, engine, learner=self.learner)
@@ -60,8 +64,9 @@ class TrainingState:
         """What takes the steps, given the `network` that runs the model."""
         if self.learner is self.model:
             return network
-        assert isinstance(self.learner, CapsNet)
-        return LearningCpuCapsNet(self.learner) if self.counters.engine == "fast" else self.learner
+        if isinstance(self.learner, CapsNet) and self.counters.engine == "fast":
+            return LearningCpuCapsNet(self.learner)
+        return self.learner
 
     def save(self, path: Path) -> None:
         tensors = {f"model.{name}": weight for name, weight in self.learner.state_dict().items()}
@@ -94,5 +99,5 @@ class TrainingState:
             self.unlogged.copy_(file.get_tensor("unlogged"))
             if self.counters.step:
                 names = [name for name, _ in self.learner.named_parameters()]
-                moments = {position: under(f"adam.{name}.") for position, name in enumerate(names)}
+                moments = {at: found for at, name in enumerate(names) if (found := under(f"adam.{name}."))}
                 self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})

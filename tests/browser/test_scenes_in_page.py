@@ -18,7 +18,8 @@ import made_up_results as made_up
 from capsnet.analysis.pose import decode_poses
 from capsnet.analysis.pose_edits import masked, round_trip
 from capsnet.data.affine import Warp, warped
-from capsnet.experiments import results_file
+from capsnet.experiments import heads, results_file
+from capsnet.networks import build
 from explorer.core.digit_sets import DigitSet
 from explorer.core.scene import encode_drawing, read_scene
 from explorer.core.selections import limits_of
@@ -259,6 +260,18 @@ def test_a_damaged_network_of_the_users_is_explained_and_read_once_it_is_mended(
     )
     file.write_bytes(whole)
     assert "scores" in shown(tab="evidence", evidence="warp")["view"]["warp"]
+
+
+@pytest.mark.parametrize("head", heads.PLAIN_HEADS)
+def test_the_page_runs_a_plain_head_on_the_deep_trunk(shown, own_results, digits, head):
+    file = own_results / "affine-cnn.safetensors"
+    capsnet.save(build(heads.networks(40)[head]), file)
+    made_up.write(own_results.parent, "affine", made_up.affine() | {"swept_digits": len(head)})  # a new run
+    found = shown(tab="evidence", evidence="warp", index=4, affine_rotation=0)["view"]["warp"]["scores"][
+        "cnn"
+    ]
+    expected = capsnet.load_classifier(file)(warped(digits[[4]], Warp(1, 1)).images).softmax(1)[0]
+    assert_allclose(found, expected.detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize("model", ["classroom", "multi"])

@@ -34,6 +34,16 @@ function maxPooled(maps, channels) {
   });
 }
 
+/**
+ * @param {Float32Array} maps  After a ReLU.
+ * @param {number} channels
+ */
+function largestOfEach(maps, channels) {
+  const largest = new Float32Array(channels);
+  for (const [at, value] of maps.entries()) largest[at % channels] = Math.max(largest[at % channels], value);
+  return largest;
+}
+
 /** @param {Tensors} file  A checkpoint. */
 export function createClassifier(file) {
   const config = JSON.parse(file.metadata.config);
@@ -46,10 +56,12 @@ export function createClassifier(file) {
     capsules(image) {
       let maps = image;
       for (const [position, layer] of convolutions.entries()) {
-        maps = layer.apply(config.padded ? padded(maps, layer.channels, layer.kernel) : maps);
+        const framed = config.padded ? padded(maps, layer.channels, layer.kernel) : maps;
+        maps = layer.apply(framed, config.strides?.[position]);
         maps = relu(config.pooled[position] ? maxPooled(maps, layer.outputs) : maps);
       }
-      const logits = throughDense(dense, channelsFirst(maps, config.filters.at(-1)))[dense.length - 1];
+      const inputs = (config.pooled_at_end ? largestOfEach : channelsFirst)(maps, config.filters.at(-1));
+      const logits = throughDense(dense, inputs)[dense.length - 1];
       const [, most] = extremes(logits);
       const powers = logits.map((logit) => Math.exp(logit - most));
       const total = sum(powers);

@@ -10,7 +10,8 @@ from typing import Any
 from capsnet.checkpoint import read_info
 from capsnet.cnn import CNNConfig
 from capsnet.experiments.claims import PUBLISHED, Results, errors_of, step_seconds
-from capsnet.experiments.contests import CHOSEN, CONTESTS, VALIDATION
+from capsnet.experiments.contest import VALIDATION
+from capsnet.experiments.earlier import CHOSEN, CONTESTS
 from capsnet.experiments.noise import sampling_error
 from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
