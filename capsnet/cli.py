@@ -85,6 +85,7 @@ def train(
     bfloat16: Annotated[
         bool | None, Option(help="Train a deep stem in bfloat16, where that is faster.")
     ] = None,
+    spread: Annotated[float | None, Option(help="How long a deep stem's primary capsules are.")] = None,
     upstrokes: Annotated[float | None, Option(help="The share of 1s that get a long upstroke.")] = None,
     holdout: Annotated[int | None, Option(help="Validate on this many last training digits.")] = None,
     stop_at: Annotated[float | None, Option(help="End at this validation accuracy, from 0 to 1.")] = None,

@@ -73,7 +73,7 @@ class Normalised(nn.Module):
         return {"weight": weight, "bias": bias}
 
 
-def with_normalisation(model: Module, dtype: torch.dtype = torch.float32) -> Module:
+def with_normalisation(model: Module, dtype: torch.dtype = torch.float32, spread: float = SPREAD) -> Module:
     """A twin to train, which normalises after each convolution and shares every other weight."""
     twin = deepcopy(model, {id(weight): weight for weight in model.parameters()})
     layers = [(name, layer) for name, layer in model.named_modules() if isinstance(layer, nn.Conv2d)]
@@ -81,7 +81,7 @@ def with_normalisation(model: Module, dtype: torch.dtype = torch.float32) -> Mod
         twin.set_submodule(name, Normalised(layer, dtype, is_last=layer is layers[-1][1]))
     if _makes_capsules(twin):
         first, last = (twin.get_submodule(name) for name, _ in (layers[0], layers[-1]))
-        nn.init.constant_(last.get_parameter("norm.weight"), SPREAD)
+        nn.init.constant_(last.get_parameter("norm.weight"), spread)
         last.get_submodule("norm").requires_grad_(False)
         # Capsules are measured from those of a blank picture, so that a patch without ink has none.
         first.register_forward_pre_hook(lambda _, given: pad(given[0], (0,) * 7 + (1,)))

@@ -129,6 +129,12 @@ def test_only_the_papers_stem_is_written_as_version_1():
     assert [format_version_for(replace(SMALL, stem=stem)) for stem in ("paper", "deep")] == [1, 2]
 
 
+def test_a_presets_upstrokes_are_left_out_on_other_data(tmp_path, digits):
+    np.savez(tmp_path / "own.npz", x_train=digits.pixels[:200].numpy(), y_train=digits.labels[:200].numpy())
+    assert Plan.from_preset("deep", dataset="mnist").recipe.upstrokes > 0
+    assert Plan.from_preset("deep", data_dir=tmp_path / "own.npz").recipe.upstrokes == 0
+
+
 def test_an_unknown_stem_is_refused():
     with pytest.raises(CapsNetError, match=r"stem.*paper.*deep"):
         capsnet.CapsNetConfig(stem="wide")

@@ -20,6 +20,7 @@ _RECIPE = Recipe(
     weight_decay=0.05,
     detach=True,
     bfloat16=True,
+    spread=1.0,  # as the plain heads begin, and short runs validate better with it
     reconstruction_weight=0.0,
     check_every=ONLY_AT_THE_END,
 )

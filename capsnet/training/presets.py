@@ -38,7 +38,7 @@ PRESETS = {
     "live": Preset(
         summary="five small convolutions under the capsules, for 300 steps: the soonest to reach 99%",
         config=CapsNetConfig(stem="deep", channels=8, primary_types=4, decoder_hidden=(256, 512)),
-        recipe=replace(_TUNED, steps=300, optimiser="muon", learning_rate=0.02),
+        recipe=replace(_TUNED, steps=300, optimiser="muon", learning_rate=0.02, spread=1.0),
     ),
     "quick": Preset(
         summary="a small network for one epoch, to run in front of a class",

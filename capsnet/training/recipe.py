@@ -8,15 +8,14 @@ from typing import Any, Literal, get_args
 from capsnet.data.digits import SIZE, TRAINING_COUNT
 from capsnet.data.framing import Method
 from capsnet.data.layouts import Layout
+from capsnet.deep import SPREAD
 from capsnet.errors import CapsNetError, require_choice, require_range
 
 Schedule = Literal["one-cycle", "exponential", "constant"]
 Optimiser = Literal["adam", "muon"]
 WARM_UP = 0.15  # the share of a one-cycle run during which the rate rises
-SINCE_VERSION_2 = {
-    "upstrokes",
-    "bfloat16",
-}  # format version 1 lacks them, so while they are off they go unsaid
+# Format version 1 lacks these settings, so at these values they go unsaid.
+SINCE_VERSION_2 = {"upstrokes": 0, "bfloat16": False, "spread": SPREAD}
 
 
 def one_cycle(step: int, total_steps: int, warm_up: float) -> float:
@@ -37,6 +36,7 @@ class Recipe:
     reconstruction_weight: float = 0.0005
     detach: bool = False  # keep gradients out of all routing passes but the last
     bfloat16: bool = False  # for a deep stem's convolutions, on a processor that has it
+    spread: float = SPREAD  # of a deep stem's primary capsules: the larger, the longer they are
     shift: int = 0  # pixels, each way
     rotation: float = 0.0  # degrees, each way
     zoom: float = 0.0  # share of the width and of the height, each way
@@ -66,6 +66,7 @@ class Recipe:
         require_choice("The schedule", self.schedule, ("one-cycle", "exponential", "constant"))
         require_range("The weight decay", self.weight_decay, 0, 1)
         require_range("The reconstruction weight", self.reconstruction_weight, 0, 1)
+        require_range("The spread", self.spread, 0.01, 10)
         require_range("The shift", self.shift, 0, 8, whole=True)
         require_range("The rotation", self.rotation, 0, 180)
         require_range("The zoom", self.zoom, 0, 0.5)
@@ -87,7 +88,7 @@ class Recipe:
                 raise CapsNetError("Stopping at an accuracy needs validation digits: set --holdout too.")
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value or name not in SINCE_VERSION_2}
+        return dict(setting for setting in asdict(self).items() if setting not in SINCE_VERSION_2.items())
 
     @property
     def available(self) -> int:

@@ -57,7 +57,7 @@ class RunFolder:
                 raise FileExistsError
             self._status_file.touch(exist_ok=False)  # of two runs that race to here, one loses
             self.set_status(Status("stopped"))
-            version = 2 if SINCE_VERSION_2 & plan.recipe.to_json().keys() else format_version_for(plan.config)
+            version = 2 if SINCE_VERSION_2.keys() & plan.recipe.to_json() else format_version_for(plan.config)
             described = {"format_version": version, "kind": kind_of(plan.config), **asdict(plan)}
             described |= {"config": config_to_json(plan.config), "recipe": plan.recipe.to_json()}
             write_atomically(self.plan_file, json.dumps(described, indent=2).encode())

@@ -36,6 +36,7 @@ WORDS: dict[str, Callable[[Any], str]] = {
     "weight_decay": "weight decay {:g}".format,
     "detach": lambda detach: "early passes detached" if detach else "gradients through routing",
     "bfloat16": lambda is_allowed: "bfloat16 where faster" if is_allowed else "float32",
+    "spread": "spread {:g}".format,
     "holdout": "{:,} held out".format,
     "stop_at": lambda accuracy: f"stops at {accuracy:.1%}" if accuracy else "runs to its end",
     "image_size": "{} px".format,
