@@ -29,6 +29,30 @@ def contest(name, points):
     }
 
 
+def digits(changes=None):
+    errors = {
+        "dense": [0.0050, 0.0053, 0.0047],
+        "pooled": [0.0070, 0.0073, 0.0067],
+        "uniform": [0.0061, 0.0060, 0.0062],
+        "dynamic": [0.0062, 0.0059, 0.0065],
+        "max-min": [0.0064, 0.0068, 0.0063],
+        "shallow": [0.0090, 0.0084, 0.0093],
+    } | (changes or {})
+    rates = CONTESTS["digits"].rates
+    best = {variant: rates[at % len(rates)] for at, variant in enumerate(errors)}
+    points = [
+        point(variant, error, seed=seed, learning_rate=best[variant], seconds=100.0 + 10 * seed**2)
+        for variant, seeds in errors.items()
+        for seed, error in enumerate(seeds)
+    ]
+    trials = [
+        point(variant, 0.01 if rate == best[variant] else 0.02, learning_rate=rate, split="validation")
+        for variant in errors
+        for rate in rates
+    ]
+    return contest("digits", points) | {"trials": trials}
+
+
 def table1(changes=None):
     errors = {
         "cnn": [0.0050, 0.0053, 0.0047],
@@ -129,7 +153,7 @@ def write(runs_dir, name, results):
 
 def write_all(runs_dir):
     """Every results file, and two untrained networks for the warped digit."""
-    for make in (table1, multimnist, affine, sizes, iterations, timing, tuning):
+    for make in (digits, table1, multimnist, affine, sizes, iterations, timing, tuning):
         path = write(runs_dir, make.__name__, make())
     torch.manual_seed(0)
     for name, variant in CONTESTS["affine"].variants.items():

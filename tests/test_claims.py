@@ -5,7 +5,10 @@ from scipy import stats
 
 import made_up_results as made_up
 from capsnet.experiments.claims import CLAIMS
+from capsnet.experiments.gains import gains
 from capsnet.experiments.noise import between_errors
+
+SCATTERED = [0.003, 0.005, 0.007]
 
 
 def test_several_seeds_give_students_interval():
@@ -26,13 +29,16 @@ def test_seeds_that_tie_do_not_make_one_digit_a_win():
 @pytest.mark.parametrize(
     ("claim", "results", "verdict", "said"),
     [
-        ("accuracy", made_up.table1({"cnn": [0.010, 0.0101, 0.0102]}), "held", "Capsules won by 0.31 points"),
-        ("accuracy", made_up.table1(), "failed", "The CNN won by 0.20 points, beyond the seeds’ noise"),
-        # The same mean as just above, from seeds that scatter.
-        ("accuracy", made_up.table1({"cnn": [0.003, 0.005, 0.007]}), "unclear", "0.20 points is within"),
-        ("routing", made_up.table1({"r1-decoder": [0.009] * 3}), "held", "Three iterations won"),
-        ("routing", made_up.table1({"r1-decoder": [0.005] * 3}), "failed", "One iteration won"),
-        ("routing", made_up.table1(), "unclear", "within the seeds’ noise"),
+        ("accuracy", made_up.digits({"dynamic": [0.003] * 3}), "held", "Capsules won by 0.20 points"),
+        ("accuracy", made_up.digits(), "failed", "The dense head won by 0.12 points, beyond the seeds’"),
+        ("accuracy", made_up.digits({"pooled": [0.004] * 3}), "failed", "The pooled head won"),
+        # The dense head's usual mean, from seeds that scatter. Beating the pooled head alone is no win.
+        ("accuracy", made_up.digits({"dense": SCATTERED}), "unclear", "0.12 points is within"),
+        # A head that wins counts, though the other has the lower mean.
+        ("accuracy", made_up.digits({"dense": SCATTERED, "pooled": [0.0053] * 3}), "failed", "The pooled"),
+        ("routing", made_up.digits({"uniform": [0.009] * 3}), "held", "Routing won"),
+        ("routing", made_up.digits({"uniform": [0.005] * 3}), "failed", "Going without won"),
+        ("routing", made_up.digits(), "unclear", "within the seeds’ noise"),
         ("reconstruction", made_up.table1(), "held", "Reconstruction won"),
         ("reconstruction", made_up.table1({"r3": [0.005] * 3}), "failed", "Going without won"),
         ("reconstruction", made_up.table1({"r3": [0.007] * 3}), "unclear", "within"),
@@ -73,6 +79,22 @@ def test_overlaps_are_judged_on_pairs_as_the_paper_counts_them():
     assert CLAIMS["overlap"].judge(results).verdict == "held"
 
 
+def test_each_gain_is_between_two_networks_that_differ_in_that_alone():
+    assert gains(made_up.digits()) == [
+        ("Depth", pytest.approx(0.0089), pytest.approx(0.0062), "helps"),
+        ("Vector outputs", pytest.approx(0.0050), pytest.approx(0.0061), "hurts"),
+        ("Routing", pytest.approx(0.0061), pytest.approx(0.0062), "no clear effect"),
+    ]
+
+
+def test_the_claims_that_rest_on_a_deeper_cnn_are_marked():
+    assert {name for name, claim in CLAIMS.items() if claim.is_uneven} == {
+        "overlap",
+        "viewpoints",
+        "examples",
+    }
+
+
 def against_the_cnn(capsules, cnn):
     return {"Capsules": capsules, "CNN": cnn}
 
@@ -82,9 +104,9 @@ def against_the_cnn(capsules, cnn):
     [
         (
             "accuracy",
-            made_up.table1(),
+            made_up.digits(),
             against_the_cnn("0.25%", "0.39%"),
-            against_the_cnn("0.70%", "0.50%"),
+            {"Capsules": "0.62%", "Dense head": "0.50%"},
             "3 epochs, 3 seeds",
         ),
         (
@@ -96,9 +118,9 @@ def against_the_cnn(capsules, cnn):
         ),
         (
             "routing",
-            made_up.table1(),
-            {"3 iterations": "0.25%", "1 iteration": "0.29%"},
-            {"3 iterations": "0.70%", "1 iteration": "0.67%"},
+            made_up.digits(),
+            {"With it": "0.25%", "Without": "0.29%"},
+            {"With it": "0.62%", "Without": "0.61%"},
             "3 seeds",
         ),
         (

@@ -7,6 +7,9 @@ import made_up_results as made_up
 from capsnet import experiments
 from capsnet.experiments import results_file
 from capsnet.experiments.claims import CLAIMS
+from capsnet.experiments.runs import contest_of
+from capsnet.training.background import BackgroundTrainer
+from capsnet.training.run_folder import RunFolder
 from explorer.core.context import Services
 from explorer.server.api import create_api
 from explorer.tabs.evidence import PAGES
@@ -50,6 +53,37 @@ def test_a_rerun_replaces_the_shipped_results_and_a_single_run_does_not(results,
     cell = after["figures"]["bars"]["columns"][1]["cells"][3]
     assert [run["value"] for run in cell["seeds"]] == [0.0090, 0.0084, 0.0093]
     assert cell["own"] == [{"value": 0.02, "name": "mine, seed 7"}]
+
+
+def test_each_head_has_its_weights_seconds_and_rate_beside_its_error(results, tmp_path):
+    made_up.write(tmp_path, "digits", made_up.digits())
+    made_up.write_run(tmp_path / "mine", "digits", "pooled", 0.02, seed=7, learning_rate=0.03)
+    made_up.write_run(tmp_path / "untried", "digits", "pooled", 0.02, seed=7, learning_rate=0.001)
+    figures = results("digits")["figures"]
+    pooled = {fact["title"]: fact["cells"][1] for fact in figures["bars"]["facts"]}
+    assert pooled == {"Weights": "700,000", "Training": "110 s", "Best rate": "0.0125"}
+    cell = figures["bars"]["columns"][0]["cells"][1]
+    assert cell["value"] == pytest.approx(0.007)
+    assert cell["own"] == [{"value": 0.02, "name": "mine, rate 0.03, seed 7"}]
+    assert results()["figures"]["gains"] == figures["gains"]
+
+
+def test_a_point_is_added_at_the_rate_that_its_network_competes_with(client, tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        BackgroundTrainer, "start", lambda _, plan, name: started.append(plan) or RunFolder(tmp_path)
+    )
+
+    def start(variant):
+        return client.post("/training/start", json={"contest": "digits", "variant": variant, "seed": 5})
+
+    path = made_up.write(tmp_path, "digits", made_up.digits())
+    assert [start(variant).status_code for variant in ("dense", "uniform")] == [200, 200]
+    assert [(plan.seed, plan.recipe.learning_rate) for plan in started] == [(5, 0.005), (5, 0.03)]
+    assert list(map(contest_of, started)) == [("digits", "dense"), ("digits", "uniform")]
+    assert "must be one of" in start("cnn").json()["error"]
+    path.write_text('{"format_version": 1}')
+    assert "digits.json is damaged" in start("dense").json()["error"]
 
 
 def test_missing_and_damaged_files_name_their_command(results, tmp_path, monkeypatch):

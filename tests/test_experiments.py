@@ -13,7 +13,7 @@ from capsnet.experiments import affine
 from capsnet.experiments.contest import Variant
 from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.earlier import CHOSEN
-from capsnet.experiments.runs import finish, own_points
+from capsnet.experiments.runs import chosen_rates, finish, own_points
 from capsnet.networks import build
 from capsnet.training.batches import Batches
 from capsnet.training.held_out import recipe_of
@@ -78,7 +78,7 @@ def test_the_cnns_settings_are_those_that_validated_best():
     assert (ours.config, ours.recipe.learning_rate) == (preset.config, preset.recipe.learning_rate)
 
 
-@pytest.mark.parametrize("name", ["tuning", "table1", "multimnist", "sizes"])
+@pytest.mark.parametrize("name", ["digits", "tuning", "table1", "multimnist", "sizes"])
 def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
     contest = CONTESTS[name]
     plans = [(key, contest.plan(key, **repeat)) for repeat in contest.repeats for key in contest.variants]
@@ -86,6 +86,14 @@ def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
         assert (point["variant"], point["seed"]) == (key, plan.seed)
         assert point["parameters"] == plan.config.encoder_parameter_count
         assert point["images"] == pytest.approx(plan.recipe.total_steps * plan.recipe.batch_size, rel=0.003)
+
+
+def test_each_head_competed_at_the_rate_that_validated_best():
+    results = shipped("digits")
+    assert {trial["split"] for trial in results["trials"]} == {"validation"}
+    assert len(results["trials"]) == len(list(CONTESTS["digits"].trials()))
+    best = chosen_rates(results["trials"])
+    assert all(point["learning_rate"] == best[point["variant"]] for point in results["points"])
 
 
 def test_the_shipped_affine_networks_are_the_ones_that_were_plotted(digits):

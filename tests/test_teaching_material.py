@@ -19,6 +19,9 @@ from capsnet.analysis.pose_study import PoseStudy, shipped_study_file
 from capsnet.analysis.rerouting import reroute
 from capsnet.analysis.votes import top_voters
 from capsnet.checkpoint import read_info, weights_hash
+from capsnet.experiments import read_results, results_file
+from capsnet.experiments.claims import CLAIMS
+from capsnet.experiments.gains import gains
 from capsnet.loss import M_PLUS
 from capsnet.rules import BUILT_IN as RULES
 from capsnet.training.history import History
@@ -143,6 +146,17 @@ def in_the_plane(rule, scene):
     return RULES[rule].route(votes.view(1, vote_plane.CAPSULES, -1, 2), int(scene["plane_iteration"]))[-1]
 
 
+def evidence(model, asked, revealed, trace):
+    def judged(name):
+        return CLAIMS[name].judge(read_results(results_file(CLAIMS[name].experiment)))
+
+    assert (judged("routing").verdict, judged("overlap-routing").verdict) == ("unclear", "held")
+    assert judged("overlap-routing").budget.endswith("1 seed")
+    depth, _, routing = gains(read_results(results_file("digits")))
+    assert (depth.effect, routing.effect) == ("helps", "no clear effect")
+    return ["depth helped and routing did not", "On overlaps it held, with one seed"]
+
+
 def other_rules(model, asked, revealed, trace):
     a, b = in_the_plane("dynamic", asked).v[0].norm(dim=-1)
     dot, *others = (in_the_plane(rule, revealed).v[0].norm(dim=-1) for rule in ("dynamic", "cosine", "em"))
@@ -184,6 +198,7 @@ FACTS = {
     "Routing by agreement": routing,
     "How much really moves?": movement,
     "Do these weights need routing?": frozen,
+    "Does routing matter?": evidence,
     "Other ways to agree": other_rules,
     "A rule that chooses": choosing,
     "Is visible routing useful routing?": visible_or_useful,

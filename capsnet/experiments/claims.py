@@ -6,6 +6,7 @@ from functools import partial
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
+from capsnet.experiments.heads import PLAIN_HEADS, TITLES
 from capsnet.experiments.noise import Gap, between_errors, between_repeats
 from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
@@ -41,6 +42,7 @@ class Claim:
     measure: str  # what the figures are
     paper: Figures | str | None  # words where none of it is quoted; None where it says nothing
     judge: Callable[[Results], Finding]
+    is_uneven: bool = False  # whether our CNN was deeper than the capsule network, and tuned more
 
 
 def errors_of(points: Iterable[Point], variant: str, measure: str = "error") -> list[float]:
@@ -64,6 +66,18 @@ def _duel(results: Results, sides: Mapping[str, str], winners: Sequence[str]) ->
     ours = _named(sides, lambda variant: fmean(errors[variant]), digits)
     budget += f", {seeds} seed{'s' * (seeds > 1)}"
     return Finding(_VERDICTS[gap.side], ours, budget, f"{_tell(gap, winners, seeds)}.")
+
+
+def _against_plain_heads(results: Results) -> Finding:
+    """Capsules must beat both, so the verdict is that against the head which did best against them."""
+    errors = partial(errors_of, results["points"])
+
+    def standing(head: str) -> tuple[int, float]:
+        gap = between_errors(errors("dynamic"), errors(head))
+        return ("behind", "level", "ahead").index(gap.side), gap.lead
+
+    head = min(PLAIN_HEADS, key=standing)
+    return _duel(results, {"dynamic": "Capsules", head: TITLES[head]}, ("Capsules", f"The {head} head"))
 
 
 def _tell(gap: Gap, names: Sequence[str], seeds: int = 1) -> str:
@@ -189,13 +203,28 @@ def _against(title: str, experiment: str, rival: str) -> Claim:
     sides = dict(zip(("r3-decoder", rival), names, strict=True))
     measure, digits = ("Pairs wrong", 1) if experiment == "multimnist" else ("Test error", 2)
     paper = _named(sides, lambda variant: PUBLISHED[experiment][variant], digits)
-    return Claim(title, experiment, measure, paper, partial(_duel, sides=sides, winners=winners))
+    judge = partial(_duel, sides=sides, winners=winners)
+    return Claim(title, experiment, measure, paper, judge, is_uneven=rival == "cnn")
 
 
 _AFFNIST = _named(_NETWORKS, lambda variant: 1 - PUBLISHED["affine"][variant], 0)
 CLAIMS = {
-    "accuracy": _against("Capsules beat a CNN on MNIST", "table1", "cnn"),
-    "routing": _against("Routing helps: 3 iterations beat 1", "table1", "r1-decoder"),
+    "accuracy": Claim(
+        "Capsules beat a CNN on MNIST",
+        "digits",
+        "Test error",
+        _named({"r3-decoder": "Capsules", "cnn": "CNN"}, PUBLISHED["table1"].__getitem__, 2),
+        _against_plain_heads,
+    ),
+    "routing": Claim(
+        "Routing helps on MNIST",
+        "digits",
+        "Test error",
+        _named({"r3-decoder": "With it", "r1-decoder": "Without"}, PUBLISHED["table1"].__getitem__, 2),
+        partial(
+            _duel, sides={"dynamic": "With it", "uniform": "Without"}, winners=("Routing", "Going without")
+        ),
+    ),
     "reconstruction": _against("Reconstruction helps", "table1", "r3"),
     "overlap": _against("Capsules beat a CNN on overlapping digits", "multimnist", "cnn"),
     "overlap-routing": _against("Routing helps with overlaps", "multimnist", "r1-decoder"),
@@ -205,8 +234,11 @@ CLAIMS = {
         "Warped digits read right",
         _AFFNIST,
         _viewpoints,
+        is_uneven=True,
     ),
-    "examples": Claim("Capsules need fewer examples than a CNN", "sizes", "Test error", None, _few_examples),
+    "examples": Claim(
+        "Capsules need fewer examples than a CNN", "sizes", "Test error", None, _few_examples, is_uneven=True
+    ),
     "settling": Claim(
         "Routing settles in a few passes",
         "iterations",

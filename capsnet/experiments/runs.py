@@ -15,7 +15,7 @@ from capsnet.training.run_folder import RunFolder, list_runs
 from capsnet.training.terminal import train_in_terminal
 
 Point = dict[str, Any]
-OPEN_CONTESTS = ("table1", "multimnist", "sizes")  # those to which a single run can add a point
+OPEN_CONTESTS = ("digits", "table1", "multimnist", "sizes")  # those to which a single run can add a point
 
 
 class Interrupted(Exception):
@@ -39,6 +39,10 @@ def finish(path: Path, plan: Plan, device: str) -> RunFolder:
 def finish_all(runs: Iterable[Run], home: Path, device: str) -> list[tuple[str, RunFolder]]:
     """Each run's variant, with its finished folder."""
     return [(variant, finish(home / name, plan, device)) for variant, name, plan in runs]
+
+
+def chosen_rates(trials: Iterable[Point]) -> dict[str, float]:
+    return {variant: trial["learning_rate"] for variant, trial in best_trials(trials).items()}
 
 
 def best_trials(trials: Iterable[Point]) -> dict[str, Point]:
@@ -76,10 +80,14 @@ def point_of(variant: str, folder: RunFolder) -> Point:
 
 def contest_of(plan: Plan) -> tuple[str, str] | tuple[None, None]:
     """The open contest and variant whose protocol `plan` follows, in all but what that varies itself."""
-    settings = {"seed": plan.seed, "examples": plan.recipe.examples}
+    settings: dict[str, Any] = {"seed": plan.seed, "examples": plan.recipe.examples}
     for name in OPEN_CONTESTS:
         contest = CONTESTS[name]
         repeat = {setting: settings[setting] for setting in contest.repeats[0]}
+        if plan.recipe.learning_rate in contest.rates:
+            repeat["learning_rate"] = plan.recipe.learning_rate
+        elif contest.rates:
+            continue
         for variant, (_, usual) in contest.variants.items():
             is_alike = (usual.config, usual.recipe.available) == (plan.config, plan.recipe.available)
             if is_alike and contest.plan(variant, **repeat) == plan:

@@ -8,7 +8,7 @@ from capsnet.checkpoint import load_any
 from capsnet.data.affine import FRAME
 from capsnet.data.datasets import CLASS_NAMES
 from capsnet.errors import CapsNetError
-from capsnet.experiments import read_results, results_file
+from capsnet.experiments import read_results, results_file, results_in_use
 from capsnet.experiments.affine import SWEEPS
 from capsnet.experiments.claims import CLAIMS, Claim, Results
 from capsnet.experiments.runs import OPEN_CONTESTS, own_points
@@ -33,10 +33,15 @@ only when both digits are. Ours are counted in the same way.
 seeds that comes from their spread (Student's t). With one it is the sampling error of 10,000 test digits,
 which leaves out the luck of the seed, so a narrow win is weak evidence.
 
-**The CNN** has max-pooling and as many weights as the capsule network without its decoder, and sees the very
-same batches. Its depth and learning rate were chosen on validation digits. It has three or four convolutions
-against two, and the capsule network was tuned only on centred digits. So the CNN's wins may come from
-depth and tuning.
+**On MNIST the contest is even.** The same five convolutions lie under a dense head, a pooled head or digit
+capsules. All see the same batches, and each competes with the best of three learning rates. Capsules beat a
+CNN only if they beat both plain heads. *Depth* compares five convolutions with the paper's two, under the
+same capsules. *Vector outputs* compares capsules that do not route with the dense head, which has as many
+weights. *Routing* compares the paper's rule with equal couplings.
+
+**† Elsewhere the CNN has an advantage.** It has max-pooling and as many weights as the capsule network
+without its decoder, and sees the same batches. But it has three or four convolutions against two, and its
+depth and learning rate were tuned for each task. So its wins may come from depth and tuning.
 
 **Why logits need not settle.** Each pass adds $$\hat{\mathbf{u}}_{j|i} \cdot \mathbf{v}_j$$ to $$b_{ij}$$.
 Once $$\mathbf{v}_j$$ stops changing, every pass adds the same amount again.
@@ -47,6 +52,7 @@ Once $$\mathbf{v}_j$$ stops changing, every pass adds the same amount again.
 
 # Each page's experiment, and how it is drawn.
 PAGES = {
+    "digits": ("digits", figures.digits),
     "table1": ("table1", figures.table1),
     "multimnist": ("multimnist", figures.multimnist),
     "affine": ("affine", figures.affine),
@@ -56,7 +62,7 @@ PAGES = {
     "timing": ("timing", figures.timing),
     "tuning": ("tuning", figures.tuning),
 }
-STATED = ("title", "experiment", "measure", "paper")  # all of a claim that shows while results are hidden
+STATED = ("title", "experiment", "measure", "paper", "is_uneven")  # what shows while results are hidden
 REACH = 10  # pixels that the warped digit can be moved, each way
 WARP_RANGES = {name: (float(values[0]), float(values[-1])) for name, values in SWEEPS.items()}
 WARP_RANGES |= dict.fromkeys(("right", "down"), (-REACH, REACH))
@@ -77,7 +83,7 @@ def results(context: Context) -> Json:
         described(name, claim) for name, claim in CLAIMS.items() if page in ("scoreboard", claim.experiment)
     ]
     if page not in PAGES:
-        return {"claims": claims, "figures": {}}
+        return {"claims": claims, "figures": _from_results("digits", runs_dir, figures.scoreboard)}
     experiment, draw = PAGES[page]
     is_open = experiment in OPEN_CONTESTS
     own = own_points(experiment, runs_dir) if is_open else []
@@ -88,15 +94,9 @@ def results(context: Context) -> Json:
     }
 
 
-def _file_of(experiment: str, runs_dir: Path) -> Path:
-    """The user's results if there are any, or else the shipped ones."""
-    theirs = results_file(experiment, runs_dir)
-    return theirs if theirs.exists() else results_file(experiment)
-
-
 def _from_results(experiment: str, runs_dir: Path, derive: Callable[[Results], Json]) -> Json:
     """What `derive` makes of the results, or else the `problem` with them."""
-    path = _file_of(experiment, runs_dir)
+    path = results_in_use(experiment, runs_dir)
     is_theirs = path != results_file(experiment)
     try:
         derived = derive(read_results(path))
@@ -123,7 +123,7 @@ def network(context: Context) -> Answer:
         context.argument("variant", choice(*figures.NETWORKS)),
         context.services.models.runs_dir,
     )
-    path = _file_of("affine", runs_dir).with_name(f"affine-{variant}.safetensors")
+    path = results_in_use("affine", runs_dir).with_name(f"affine-{variant}.safetensors")
     try:
         load_any(path)
         return Answer(path.read_bytes())

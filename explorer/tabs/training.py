@@ -6,6 +6,7 @@ from dataclasses import asdict
 from capsnet import checkpoint
 from capsnet.data.datasets import CLASS_NAMES
 from capsnet.errors import CapsNetError, require_choice
+from capsnet.experiments import chosen_rate
 from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.runs import OPEN_CONTESTS, contest_of
 from capsnet.model_info import recipe_of
@@ -130,12 +131,7 @@ def _plan_in_words(plan: Plan) -> dict[str, str]:
 
 def start(services: Services, body: Json) -> Json:
     if "contest" in body:
-        require_choice("The experiment", body["contest"], OPEN_CONTESTS)
-        contest, variant = CONTESTS[body["contest"]], body.get("variant", "")
-        plan = contest.plan(
-            variant, **{key: body.get(key, usual) for key, usual in contest.repeats[0].items()}
-        )
-        return {"id": run_id(services.trainer.start(plan, f"{body['contest']}-{variant}"))}
+        return _enter_contest(services, body)
     require_choice("The data set", body.get("dataset", "mnist"), tuple(CLASS_NAMES))
     changes = {setting: body[setting] for setting in ADJUSTABLE if setting in body}
     if "routing" in changes:
@@ -143,6 +139,17 @@ def start(services: Services, body: Json) -> Json:
         require_choice("The routing rule", changes["routing"], tuple(rules))
         changes["routing"] = rules[changes["routing"]]
     return {"id": run_id(services.trainer.start(Plan.from_preset(body.get("preset", "quick"), **changes)))}
+
+
+def _enter_contest(services: Services, body: Json) -> Json:
+    """A network that was tuned runs at the rate of the bar that its point will stand on."""
+    contest_name, variant = body["contest"], body.get("variant", "")
+    require_choice("The experiment", contest_name, OPEN_CONTESTS)
+    contest = CONTESTS[contest_name]
+    plan = contest.plan(variant, **{key: body.get(key, usual) for key, usual in contest.repeats[0].items()})
+    if contest.rates:
+        plan = plan.changed(learning_rate=chosen_rate(contest_name, variant, services.models.runs_dir))
+    return {"id": run_id(services.trainer.start(plan, f"{contest_name}-{variant}"))}
 
 
 def stop(services: Services, body: Json) -> Json:
@@ -184,7 +191,8 @@ def _describe_contest(contest_name: str) -> Json:
     contest = CONTESTS[contest_name]
     titles = {key: variant.title for key, variant in contest.variants.items()}
     unused_seed = max(repeat["seed"] for repeat in contest.repeats) + 1
-    settings = {"variant": list(titles)[-1], **contest.repeats[0], "seed": unused_seed}
+    papers_own = "dynamic" if "dynamic" in titles else list(titles)[-1]
+    settings = {"variant": papers_own, **contest.repeats[0], "seed": unused_seed}
     described = {"kind": "contest", "name": contest_name, "summary": contest.summary}
     return described | {"settings": settings, "options": {"variant": titles}}
 

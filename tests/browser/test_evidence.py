@@ -30,16 +30,27 @@ def centre(locator):
 def test_from_a_prediction_to_the_evidence(visit):
     page = visit("?tab=evidence&evidence_hidden=true")
     expect(page.locator(".board .badge")).to_have_text(["?"] * len(CLAIMS))
+    expect(page.locator(".gains")).to_have_count(0)
     button(page, "Reveal our results").click()
+    expect(page.locator(".gains li")).to_have_text(
+        [
+            "Depth: helps 0.89% → 0.62%",
+            "Vector outputs: hurts 0.50% → 0.61%",
+            "Routing: no clear effect 0.61% → 0.62%",
+        ]
+    )
     for name, claim in CLAIMS.items():
         finding, row = claim.judge(getattr(made_up, claim.experiment)()), page.locator(f"[data-claim={name}]")
         expect(row.locator(".badge")).to_have_attribute("data-verdict", finding.verdict)
         named = [figures.items() for figures in (claim.paper, finding.ours) if isinstance(figures, dict)]
         expect(row.locator(".figures")).to_have_text(["".join(map("".join, each)) for each in named])
         expect(row).to_contain_text(f"Yours: {finding.budget}")
+        assert ("†" in row.inner_text()) == claim.is_uneven
 
     expect(button(page, "Time")).to_be_hidden()
     for title in (
+        "MNIST",
+        "Table 1",
         "Overlaps",
         "Viewpoints",
         "Warp a digit",
@@ -58,7 +69,7 @@ def test_from_a_prediction_to_the_evidence(visit):
         )
 
     button(page, "Scoreboard").click()
-    button(page, CLAIMS["routing"].title).press("Enter")
+    button(page, CLAIMS["reconstruction"].title).press("Enter")
     expect(button(page, "Table 1")).to_be_focused()
     expect(page).to_have_url(re.compile("evidence=table1"))
     cell = page.locator(".bars tbody tr").first.locator("td").last

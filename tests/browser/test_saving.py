@@ -241,7 +241,7 @@ def test_a_saved_page_of_pairs_keeps_names_as_text(visit, open_saved, pair_run):
     ("link", "charts"),
     [
         ("?tab=training&run=classroom", ".training .charts"),
-        ("?tab=evidence&evidence=table1", ".evidence .bars"),
+        ("?tab=evidence&evidence=digits", ".evidence .bars"),
         ("?tab=evidence&evidence=sizes", ".evidence .charts"),
     ],
 )

@@ -4,7 +4,7 @@ static/tabs/evidence/bars.js and lines.js describe the shapes.
 """
 
 from collections.abc import Callable, Sequence
-from statistics import fmean, stdev
+from statistics import fmean, median, stdev
 from typing import Any
 
 from capsnet.checkpoint import read_info
@@ -12,6 +12,8 @@ from capsnet.cnn import CNNConfig
 from capsnet.experiments.claims import PUBLISHED, Results, errors_of, step_seconds
 from capsnet.experiments.contest import VALIDATION
 from capsnet.experiments.earlier import CHOSEN, CONTESTS
+from capsnet.experiments.gains import gains
+from capsnet.experiments.heads import PLAIN_HEADS
 from capsnet.experiments.noise import sampling_error
 from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
@@ -19,6 +21,35 @@ from explorer.core.context import Json
 
 NETWORKS = {"capsnet": "CapsNet", "cnn": "CNN"}
 LAYOUTS = {"centred": "Single digits", "pairs": "Overlapping pairs", "placed": "Placed at random"}
+
+
+def scoreboard(results: Results) -> Json:
+    return {"gains": [gain._asdict() for gain in gains(results)]}
+
+
+def digits(results: Results, own: Sequence[Point]) -> Json:
+    def fact(title: str, field: str, form: str) -> Json:
+        middles = (
+            median(run[field] for run in results["points"] if run["variant"] == variant)
+            for variant in results["variants"]
+        )
+        return {"title": title, "cells": list(map(form.format, middles))}
+
+    own = [run | {"run": f"{run['run']}, rate {run['learning_rate']:g}"} for run in own]
+    bars = _contest(results, [_errors_column("Test error", results, own, "error")], digits=2)
+    bars["facts"] = [
+        fact("Weights", "parameters", "{:,.0f}"),
+        fact("Training", "seconds", "{:,.0f} s"),
+        fact("Best rate", "learning_rate", "{:g}"),
+    ]
+    tried = len({trial["learning_rate"] for trial in results["trials"]})
+    return scoreboard(results) | {
+        "bars": bars,
+        "protocol": (
+            f"A dot is a seed, and ± their standard deviation. Each network tried {tried} learning rates on "
+            "validation digits. All see the same batches, and none has a decoder."
+        ),
+    }
 
 
 def table1(results: Results, own: Sequence[Point]) -> Json:
@@ -233,7 +264,7 @@ def _line(name: str, tone: str, across: Sequence[float], up: Sequence[float]) ->
 
 
 def _tone(variant: str) -> str:
-    return "soft" if variant == "cnn" else "capsule"
+    return "soft" if variant in ("cnn", *PLAIN_HEADS) else "capsule"
 
 
 def _setting(depth: int, rate: float) -> str:

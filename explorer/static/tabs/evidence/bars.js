@@ -20,6 +20,7 @@ import { hideTooltip, showTooltip } from "../../lib/tooltip.js";
  * @typedef {object} Bars
  * @property {{title: string, tone: string}[]} rows
  * @property {Column[]} columns
+ * @property {{title: string, cells: string[]}[]} [facts]  Columns of text, after those of bars.
  * @property {number} digits
  * @property {boolean} [separateScales]  One for each column.
  */
@@ -29,7 +30,7 @@ import { hideTooltip, showTooltip } from "../../lib/tooltip.js";
  * @param {string} whose  Heads the columns that stand beside the paper's.
  * @returns {HTMLElement}
  */
-export function barTable({ rows, columns, digits, separateScales }, whose) {
+export function barTable({ rows, columns, facts = [], digits, separateScales }, whose) {
   const heading = (/** @type {Column} */ { title, paper }) =>
     columns[0].paper ? `${paper ? "Paper" : whose}: ${title}` : title;
   const ends = columns.map((column) => furthest(separateScales ? [column] : columns));
@@ -47,9 +48,13 @@ export function barTable({ rows, columns, digits, separateScales }, whose) {
             : h("span.soft", {}, "–"),
         ),
       ),
+      facts.map((fact) => h("td.fact", { "data-title": fact.title }, fact.cells[row])),
     ),
   );
-  const headings = columns.map((column) => h("th", { scope: "col" }, heading(column)));
+  const headings = [
+    ...columns.map((column) => h("th", { scope: "col" }, heading(column))),
+    ...facts.map((fact) => h("th.fact", { scope: "col" }, fact.title)),
+  ];
   return h("table.bars", {}, h("thead", {}, h("tr", {}, h("td"), headings)), h("tbody", {}, body));
 }
 

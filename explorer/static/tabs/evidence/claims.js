@@ -5,12 +5,13 @@ import { h } from "../../lib/dom.js";
 /**
  * @typedef {Record<string, string>} Figures  Each under the name of its network.
  *
- * @typedef {object} Claim  While our results are hidden, it has only its first five properties.
+ * @typedef {object} Claim  While our results are hidden, it has only its first six properties.
  * @property {string} name
  * @property {string} title
  * @property {string} experiment
  * @property {string} measure
  * @property {Figures | string | null} paper
+ * @property {boolean} is_uneven  Whether our CNN had an advantage.
  * @property {keyof VERDICTS} [verdict]
  * @property {Figures} [ours]
  * @property {string} [budget]
@@ -20,6 +21,7 @@ import { h } from "../../lib/dom.js";
  */
 
 const VERDICTS = { held: "Held", failed: "Did not hold", unclear: "No clear difference", mixed: "Mixed" };
+export const UNEVEN = "† The CNN was deeper and tuned more.";
 
 /**
  * @param {Claim[]} claims
@@ -42,6 +44,7 @@ export function scoreboard(claims, onOpen) {
         "th",
         { scope: "row" },
         h("button", {}, claim.title),
+        claim.is_uneven && h("span.soft", { role: "img", "aria-label": UNEVEN }, "\u00a0†"),
         claim.problem && h("small.warn", {}, claim.problem),
         claim.verdict === "mixed" && h("small", {}, claim.sentence), // two figures cannot show why
       ),
@@ -75,7 +78,7 @@ export function claimCard(claim, isCharted) {
   return h(
     "article",
     { "data-claim": claim.name },
-    h("h2", {}, claim.title),
+    h("h2", {}, claim.title, claim.is_uneven && "\u00a0†"),
     claim.verdict && h("p", {}, badge(claim), " ", claim.sentence),
     isCharted
       ? budgetOf(claim)
@@ -85,6 +88,7 @@ export function claimCard(claim, isCharted) {
           h("div", {}, h("h3", {}, `Paper: ${claim.measure.toLowerCase()}`), paperFigure(claim)),
           h("div", {}, h("h3", {}, claim.yours ? "Yours" : "Ours"), ourFigure({ ...claim, yours: false })),
         ),
+    claim.is_uneven && h("small", {}, UNEVEN),
   );
 }
 

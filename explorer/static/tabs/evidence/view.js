@@ -3,7 +3,8 @@
 import { fill, h, setPressed } from "../../lib/dom.js";
 import { hideTooltip } from "../../lib/tooltip.js";
 import { barTable } from "./bars.js";
-import { claimCard, scoreboard } from "./claims.js";
+import { claimCard, scoreboard, UNEVEN } from "./claims.js";
+import { gainsLine } from "./gains.js";
 import { legend, linePlot } from "./lines.js";
 import { createWarp } from "./warp.js";
 
@@ -11,10 +12,14 @@ import { createWarp } from "./warp.js";
 
 /** Each page's button, and what to look for. */
 const PAGES = {
-  scoreboard: ["Scoreboard", "The CNN was deeper and tuned more. Open a claim for its evidence."],
+  scoreboard: ["Scoreboard", `Open one for its evidence. ${UNEVEN}`],
+  digits: [
+    "MNIST",
+    "Five heads on one trunk of five convolutions; the last row has only two. Shorter is better.",
+  ],
   table1: [
     "Table 1",
-    "Shorter is better. Is the gap between two bars wider than the scatter of their seeds?",
+    "Shorter is better. Is a gap wider than the seeds’ scatter? The CNN was deeper and tuned more.",
   ],
   multimnist: [
     "Overlaps",
@@ -106,7 +111,7 @@ export function mount(element, host) {
       veil.classList.toggle("primary", isHidden);
       floor.className = view.page;
       if (view.page !== "warp") warp.stop();
-      if (view.page === "scoreboard") fill(floor, scoreboard(view.claims, open));
+      if (view.page === "scoreboard") fill(floor, scoreboard(view.claims, open), gainsOf(view));
       else if (view.page !== "warp") fill(floor, experiment(view));
       else {
         if (!warp.element.isConnected) fill(floor, warp.element);
@@ -135,12 +140,22 @@ function introduce({ page, hidden, claims }) {
 
 /**
  * @param {Data["view"]} view
+ * @returns {HTMLElement | undefined}
+ */
+function gainsOf({ gains, yours }) {
+  return gains && gainsLine(gains, yours);
+}
+
+/**
+ * @param {Data["view"]} view
  * @returns {(HTMLElement | undefined)[]}
  */
-function experiment({ problem, bars, plots, claims, yours }) {
+function experiment(view) {
+  const { problem, bars, plots, claims, yours } = view;
   return [
     problem && h("p.problem.warn", { role: "alert" }, problem),
     bars && barTable(bars, yours ? "Yours" : "Ours"),
+    gainsOf(view),
     plots &&
       h(
         "div.charts",

@@ -1,0 +1,29 @@
+// @ts-check
+/** How much comes from depth, from vector outputs and from routing. */
+
+import { h } from "../../lib/dom.js";
+import { percent } from "../../lib/format.js";
+
+/** @typedef {{title: string, before: number, after: number, effect: string}} Gain */
+
+/**
+ * @param {Gain[]} gains
+ * @param {boolean} isYours
+ * @returns {HTMLElement}
+ */
+export function gainsLine(gains, isYours) {
+  const item = (/** @type {Gain} */ { title, before, after, effect }) =>
+    h(
+      "li",
+      { "data-effect": effect },
+      h("span", {}, h("strong", {}, `${title}:`), " ", h("em", {}, effect)),
+      " ",
+      h("span", {}, `${percent(before)} → ${percent(after)}`),
+    );
+  return h(
+    "div.gains",
+    {},
+    h("h2", {}, isYours && h("span.yours", {}, "Yours: "), "What cuts MNIST error?"),
+    h("ul", {}, gains.map(item)),
+  );
+}
