@@ -10,7 +10,15 @@ from typing import Any
 
 from scripts.driving import PROJECTOR, chromium, wait_until_quiet
 
-TABS = ("routing", "gallery", "training", "concepts", "overlap", "evidence", "evidence&evidence=warp")
+TABS = (
+    "routing",
+    "gallery",
+    "training",
+    "concepts",
+    "overlap&pair_model=deep-multi",
+    "evidence",
+    "evidence&evidence=warp",
+)
 STAGES = {
     "the first screen": [""],
     "and every tab": [f"?tab={tab}" for tab in TABS],

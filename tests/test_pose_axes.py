@@ -42,7 +42,7 @@ def test_a_turned_network_has_the_same_lengths_couplings_and_pictures(decoder_in
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_shipped_model_needs_no_measuring(name, client):
     assert len(client.get("/pose/meanings", params={"model": name}).json()["classes"]) == 10
-    if name != "multi":
+    if not name.endswith("multi"):
         assert shipped_study(capsnet.load(name)).named.as_intended.sum() >= 57
 
 

@@ -17,6 +17,7 @@ from capsnet.training.presets import PRESETS
 from capsnet.training.run_folder import RunFolder
 from capsnet.training.team import Team
 from driving import ROOT
+from explorer.tabs.overlap import BEST_MODEL, UNNAMED_MODEL
 
 EXAMPLES = {
     page.name: code
@@ -29,7 +30,7 @@ EXAMPLES = {
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "accuracy", "mse"),
-    [("classroom", 0.995, 0.012), ("decisive", 0.994, 0.012), ("full", 0.996, 0.010)],
+    [("classroom", 0.995, 0.012), ("decisive", 0.994, 0.012), ("full", 0.996, 0.010), ("deep", 0.996, 0.010)],
 )
 def test_a_shipped_model_is_its_presets_last_step_and_scores_what_it_says(name, accuracy, mse, digits):
     info, preset = read_info(name), PRESETS[name]
@@ -59,16 +60,22 @@ def test_decisive_is_classrooms_network_and_its_record_shows_it_learn_to_decide(
 
 
 @pytest.mark.slow
-def test_multi_is_its_presets_last_step_and_scores_what_it_says():
-    info, preset = read_info("multi"), PRESETS["multi"]
+@pytest.mark.parametrize(("name", "accuracy"), [("multi", 0.93), ("deep-multi", 0.955)])
+def test_a_model_of_pairs_is_its_presets_last_step_and_scores_what_it_says(name, accuracy):
+    info, preset = read_info(name), PRESETS[name]
     assert (info.config, recipe_of(info), info.seed) == (preset.config, preset.recipe, 0)
     assert (info.results["step"], info.results["test_pairs"]) == (preset.recipe.total_steps, 50_000)
     pairs = capsnet.multimnist(5000)
     assert pairs.images.shape == (5000, 1, 36, 36)
-    found = capsnet.evaluate(capsnet.load("multi"), pairs)
+    found = capsnet.evaluate(capsnet.load(name), pairs)
     assert found.accuracy == pytest.approx(info.results["test_accuracy"], abs=0.01)  # a tenth of the pairs
     assert found.images_wrong == pytest.approx(info.results["test_pairs_wrong"], abs=0.02)
-    assert found.accuracy >= 0.93
+    assert found.accuracy >= accuracy
+
+
+def test_overlap_opens_on_the_shipped_model_that_gets_fewer_pairs_wrong():
+    best, other = (read_info(name).results["test_pairs_wrong"] for name in (BEST_MODEL, UNNAMED_MODEL))
+    assert best < other
 
 
 @pytest.mark.parametrize("page", EXAMPLES)

@@ -110,7 +110,7 @@ PRESETS = {
     "deep-multi": Preset(
         summary="two overlapping digits, with deep's network: the recipe of the shipped deep-multi model",
         config=replace(_DEEP, image_size=PAIR_FRAME),
-        recipe=replace(_DEEP_RECIPE, layout="pairs", epochs=42, learning_rate=0.01),
+        recipe=replace(_DEEP_RECIPE, layout="pairs", epochs=25, learning_rate=0.01),
     ),
     "cnn": Preset(
         summary="a max-pooling CNN with as many weights as classroom has without its decoder",

@@ -59,6 +59,7 @@ def page_setup(tabs: Sequence[str] = tuple(TABS), model: str = DEFAULT_MODEL) ->
         "perInput": [name for name, kind in selections.items() if kind.per_input],
         "views": ["model", *(name for name, kind in selections.items() if kind.is_view)],
         "ownedBy": {name: list(TABS[name].selections) for name in tabs},
+        "opening": {name: TABS[name].opening for name in tabs},
         "constants": {name: TABS[name].constants for name in tabs},
         "passes": MAX_ITERATIONS,
         "digitSide": SIZE,

@@ -5,9 +5,10 @@ from capsnet.config import MAX_ITERATIONS
 from capsnet.data.digits import SIZE
 from capsnet.experiments.claims import PUBLISHED
 from explorer.core.context import Tab
-from explorer.core.selections import as_view, drawing, number, one_of, row
+from explorer.core.selections import as_view, choice, drawing, number, one_of, optional, row
 
-SHIPPED_MODEL = "multi"
+BEST_MODEL = "deep-multi"
+UNNAMED_MODEL = "multi"  # for a link that names none, which may be older than the choice
 FURTHEST = 12  # pixels from the centre; by then a third of a digit has left a 36×36 frame
 
 NOTES = r"""
@@ -42,6 +43,7 @@ TAB = Tab(
     title="Overlap",
     notes=NOTES,
     selections={
+        "pair_model": as_view(optional(choice(BEST_MODEL, UNNAMED_MODEL))),
         "second": as_view(_ANY_POSITION),
         "second_drawing": as_view(drawing(SIZE)),
         "first_class": one_of("last_class", per_input=True),  # read for it: the orange one
@@ -50,8 +52,10 @@ TAB = Tab(
         "absent": _ANY_POSITION,
         "pair_iteration": number(None, 1, MAX_ITERATIONS),
     },
+    opening={"pair_model": BEST_MODEL},
     constants={
-        "shipped": SHIPPED_MODEL,
+        "shipped": [BEST_MODEL, UNNAMED_MODEL],
+        "unnamed": UNNAMED_MODEL,
         "furthest": FURTHEST,
         "decided": DECIDED,
         "paperError": PUBLISHED["multimnist"]["r3-decoder"],

@@ -139,6 +139,27 @@ def test_capsules_take_sides_and_a_drawn_pair_survives_a_visit_to_routing(visit,
     shows(named_canvas(page, GIVEN), composed)
 
 
+def test_the_tab_opens_on_deep_multi_and_offers_multi_which_an_old_link_keeps(visit):
+    page = visit("?tab=overlap&second=17")
+    answer, tab = page.locator(".answer"), page.get_by_role("tab", name="Overlap")
+    expect(answer).to_have_text(re.compile("^multi reads"))
+    page.get_by_role("tab", name="Pose").click()
+    tab.click()
+    expect(page).to_have_url(re.compile(r"\?tab=overlap&second=17$"))
+
+    page = visit()
+    answer = page.locator(".answer")
+    page.get_by_role("tab", name="Overlap").click()
+    expect(answer).to_have_text("deep-multi reads 7 and 0")
+    expect(page).to_have_url(re.compile("pair_model=deep-multi"))
+    button(page, "Open in Pose").click()
+    expect(page.get_by_label("Model", exact=True)).to_have_value("deep-multi")
+    page.get_by_role("tab", name="Overlap").click()
+    button(page, "Try multi").click()
+    expect(answer).to_have_text("multi reads 7 and 0")
+    expect(button(page, "Try deep-multi")).to_be_visible()
+
+
 def test_a_run_of_pairs_brings_its_own_names_sizes_and_single_iteration(visit, app):
     config = capsnet.CapsNetConfig(
         image_size=32, channels=2, primary_types=3, iterations=1, decoder_hidden=(4,)

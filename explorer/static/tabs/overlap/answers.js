@@ -23,7 +23,8 @@ const share = (part, whole) => (whole ? part / whole : 0);
 
 /** @param {Context} context  The tab's model, which may not be the bar's, and the two digits. */
 async function setUp({ model: barModel, scene, setup, digits }) {
-  const model = barModel.atOnce === 2 ? barModel : await modelCalled(setup.constants.overlap.shipped);
+  const shipped = scene.pair_model ?? setup.constants.overlap.unnamed;
+  const model = barModel.atOnce === 2 ? barModel : await modelCalled(shipped);
   const [network, singles] = await Promise.all([networkOf(model), digitSetOf(model, "singles")]);
   const count = Math.min(singles.count, digits.count); // the first is the bar's, so must suit its model too
 
@@ -153,12 +154,13 @@ async function readPair({ scene, setup }, { model: { config, rule }, network, bo
 export async function view(context) {
   const setting = await setUp(context);
   const { model, count, both } = setting;
-  const { furthest, decided, paperError } = context.setup.constants.overlap;
+  const { furthest, decided, paperError, shipped } = context.setup.constants.overlap;
   const { source } = context.scene; // "pair" no longer says whether the first was drawn or photographed
   const { pixels, label } = both[0];
   const own = source === "pair" ? "your own" : SOURCE_NAMES[source];
   return {
     model: { ...model, classNames: model.fullNames },
+    otherModel: shipped.find((/** @type {string} */ id) => id !== model.id),
     digits: both,
     count,
     trainedShift: Math.floor((model.config.image_size - Math.sqrt(pixels.length)) / 2),

@@ -9,6 +9,7 @@ import { h } from "../../lib/dom.js";
 const TABS = { pose: "Pose", routing: "Routing" };
 const PAIR = [
   "model",
+  "pair_model",
   "index",
   "drawing",
   "first_drawing",

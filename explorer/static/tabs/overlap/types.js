@@ -28,6 +28,7 @@
  *
  * @typedef {object} Setting  All that stays the same while a digit moves.
  * @property {Pick<import("../../lib/types.js").Model, "id" | "classNames" | "results" | "config" | "name" | "rule">} model
+ * @property {string} otherModel  A shipped model of pairs, to offer.
  * @property {Chosen[]} digits
  * @property {number} count  Of test digits.
  * @property {number} trainedShift

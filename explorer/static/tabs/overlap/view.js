@@ -85,7 +85,8 @@ export function mount(element, host) {
     board.stop();
     return Promise.all(pickers.map((picker) => picker.sent()));
   });
-  const footer = h("div.footer", {}, scores, openers.buttons);
+  const otherModel = h("button", { onclick: useOtherModel });
+  const footer = h("div.footer", {}, scores, otherModel, openers.buttons);
   const body = h("div", { hidden: true }, h("div.columns", {}, given, routed, found), footer);
   fill(element, lead, body);
 
@@ -98,6 +99,11 @@ export function mount(element, host) {
     },
     [lead, shared, taken, capsules, found],
   );
+
+  function useOtherModel() {
+    const { otherModel: id } = data.view;
+    host.change({ pair_model: id, ...(data.model.atOnce === 2 ? { model: id } : {}) });
+  }
 
   /** @param {Partial<Asked>} changes */
   function want(changes) {
@@ -147,6 +153,7 @@ export function mount(element, host) {
       board.set(setting, [wanted.first_at, wanted.second_at]);
       for (const picker of pickers) picker.show(setting);
       fill(scores, wording.scores(setting));
+      otherModel.textContent = `Try ${setting.otherModel}`;
       takeReading(setting.reading);
       const { iterations } = setting.model.config;
       const pace = { stride: 1, milliseconds: PASS_MS, opening: Math.max(2, iterations) };

@@ -22,7 +22,7 @@ function isOneClass({ digits: [first, second] }) {
  */
 export function answer({ model }, { read }) {
   const [first, second] = read.map((j, which) => h(`span.${ORDINALS[which]}`, {}, model.classNames[j]));
-  return [`${model.name} reads `, first, " and ", second];
+  return [`${model.name} reads `, h("span.both", {}, first, " and ", second)];
 }
 
 /**
