@@ -29,7 +29,7 @@ def contest(name, points):
     }
 
 
-def digits(changes=None):
+def digits(changes=None, name="digits", **run):
     errors = {
         "dense": [0.0050, 0.0053, 0.0047],
         "pooled": [0.0070, 0.0073, 0.0067],
@@ -38,10 +38,10 @@ def digits(changes=None):
         "max-min": [0.0064, 0.0068, 0.0063],
         "shallow": [0.0090, 0.0084, 0.0093],
     } | (changes or {})
-    rates = CONTESTS["digits"].rates
+    rates = CONTESTS[name].rates
     best = {variant: rates[at % len(rates)] for at, variant in enumerate(errors)}
     points = [
-        point(variant, error, seed=seed, learning_rate=best[variant], seconds=100.0 + 10 * seed**2)
+        point(variant, error, seed=seed, learning_rate=best[variant], seconds=100.0 + 10 * seed**2, **run)
         for variant, seeds in errors.items()
         for seed, error in enumerate(seeds)
     ]
@@ -50,7 +50,27 @@ def digits(changes=None):
         for variant in errors
         for rate in rates
     ]
-    return contest("digits", points) | {"trials": trials}
+    return contest(name, points) | {"trials": trials}
+
+
+def viewpoints(changes=None):
+    """`digits`' errors are those on warped digits; on others, every network has the same."""
+    results = digits(changes, "viewpoints", images=120_000)
+    for run in results["points"]:
+        run |= {"affine_error": run["error"], "error": 0.004, "placed_error": 0.004}
+    return results | {"kept": {"capsnet": "dynamic", "cnn": "pooled"}} | _swept()
+
+
+def examples(changes=None):
+    """`changes` gives capsules' error at some sizes. At the others they tie with the dense head."""
+    runs = []
+    for size, dense in {100: 0.1, 500: 0.03, 2500: 0.012, 12_000: 0.008}.items():
+        means = dict.fromkeys(CONTESTS["examples"].variants, 1.5 * dense)
+        means |= {"dense": dense, "dynamic": (changes or {}).get(size, dense)}
+        errors = {variant: [0.98 * mean, mean, 1.02 * mean] for variant, mean in means.items()}
+        results = digits(errors, "examples", examples=size, images=51_200)
+        runs += results["points"]
+    return results | {"points": runs}
 
 
 def table1(changes=None):
@@ -72,10 +92,7 @@ def multimnist(changes=None):
     return contest("multimnist", runs)
 
 
-def affine(capsnet=0.15, cnn=0.2, unstopped_cnn=0.1):
-    def run(variant, error, images):
-        return point(variant, 0.012, placed_error=0.013, affine_error=error, images=images)
-
+def _swept():
     def sweep(values):
         away = np.linspace(-1, 1, len(values)) ** 2
         return {
@@ -84,20 +101,24 @@ def affine(capsnet=0.15, cnn=0.2, unstopped_cnn=0.1):
             "cnn": list(0.98 - 0.9 * away),
         }
 
-    return contest("affine", [run("cnn", cnn, 120_000), run("capsnet", capsnet, 165_000)]) | {
+    return {
         "ranges": {"rotation": 20.0, "shear": 0.2, "stretch": 0.2, "shift": 6.0},
-        "unstopped": run("cnn", unstopped_cnn, 165_000),
         "swept_digits": 1000,
         "sweeps": {name: sweep(values) for name, values in SWEEPS.items()},
     }
 
 
-def sizes(capsnet=(0.1, 0.04, 0.025, 0.011, 0.008), cnn=(0.13, 0.05, 0.018, 0.01, 0.007)):
-    runs = [
-        (variant, *run)
-        for variant, errors in (("cnn", cnn), ("capsnet", capsnet))
-        for run in zip(SIZES, errors, strict=True)
-    ]
+def affine():
+    def run(variant, error, images):
+        return point(variant, 0.012, placed_error=0.013, affine_error=error, images=images)
+
+    matched = contest("affine", [run("cnn", 0.2, 120_000), run("capsnet", 0.15, 165_000)])
+    return matched | {"unstopped": run("cnn", 0.1, 165_000)} | _swept()
+
+
+def sizes():
+    errors = {"cnn": (0.13, 0.05, 0.018, 0.01, 0.007), "capsnet": (0.1, 0.04, 0.025, 0.011, 0.008)}
+    runs = [(variant, *run) for variant, each in errors.items() for run in zip(SIZES, each, strict=True)]
     return contest(
         "sizes", [point(variant, error, examples=size, images=64_000) for variant, size, error in runs]
     )
@@ -153,11 +174,12 @@ def write(runs_dir, name, results):
 
 def write_all(runs_dir):
     """Every results file, and two untrained networks for the warped digit."""
-    for make in (digits, table1, multimnist, affine, sizes, iterations, timing, tuning):
+    for make in (digits, viewpoints, examples, table1, multimnist, affine, sizes, iterations, timing, tuning):
         path = write(runs_dir, make.__name__, make())
     torch.manual_seed(0)
-    for name, variant in CONTESTS["affine"].variants.items():
-        checkpoint.save(build(variant.plan.config), path.with_name(f"affine-{name}.safetensors"))
+    for side, variant in viewpoints()["kept"].items():
+        network = build(CONTESTS["viewpoints"].plan(variant).config)
+        checkpoint.save(network, path.with_name(f"viewpoints-{side}.safetensors"))
 
 
 def write_run(path, name, variant, error, **repeat):

@@ -48,15 +48,19 @@ def test_seeds_that_tie_do_not_make_one_digit_a_win():
         ("overlap-routing", made_up.multimnist({"r1-decoder": 0.1}), "held", "Three iterations won"),
         ("overlap-routing", made_up.multimnist({"r1-decoder": 0.06}), "failed", "One iteration won"),
         ("overlap-routing", made_up.multimnist(), "unclear", "within"),
-        ("viewpoints", made_up.affine(0.15, 0.2, 0.19), "held", "noise (±1.05)."),
-        ("viewpoints", made_up.affine(0.15, 0.2, 0.1), "held", "; unstopped, the CNN won."),
-        ("viewpoints", made_up.affine(0.15, 0.2, 0.15), "held", "; unstopped, they tied."),
-        ("viewpoints", made_up.affine(0.2, 0.15, 0.1), "failed", "The CNN won by 5.00 points"),
-        ("viewpoints", made_up.affine(0.2, 0.205, 0.2), "unclear", "within"),
-        ("examples", made_up.sizes(), "mixed", "Capsules won with 100 and 500 examples, the CNN with 2,500"),
-        ("examples", made_up.sizes([0.1] * 5, [0.2, 0.1, 0.1, 0.1, 0.01]), "held", "won with 100 examples"),
-        ("examples", made_up.sizes([0.1] * 5, [0.05] * 5), "failed", "100, 500, 2,500 and 12,000"),
-        ("examples", made_up.sizes([0.1] * 5, [0.102] * 5), "unclear", "every gap is within"),
+        ("viewpoints", made_up.viewpoints({"dynamic": [0.003] * 3}), "held", "Capsules won by 0.20 points"),
+        ("viewpoints", made_up.viewpoints({"pooled": [0.004] * 3}), "failed", "The pooled head won"),
+        ("viewpoints", made_up.viewpoints({"dense": SCATTERED}), "unclear", "within"),
+        (
+            "examples",
+            made_up.examples({100: 0.05, 500: 0.02, 2500: 0.02}),
+            "mixed",
+            "100 and 500 examples, a plain head with 2,500",
+        ),
+        ("examples", made_up.examples({100: 0.05}), "held", "Capsules won with 100 examples"),
+        # Though they beat the pooled head.
+        ("examples", made_up.examples({500: 0.04}), "failed", "A plain head won with 500 examples"),
+        ("examples", made_up.examples(), "unclear", "At no size"),
         ("settling", made_up.iterations(0.3, 0.3), "held", "all but stopped"),
         ("settling", made_up.iterations(0.3, 0.9), "mixed", "only in classroom"),
         ("settling", made_up.iterations(), "failed", "and so are the couplings"),
@@ -80,7 +84,7 @@ def test_overlaps_are_judged_on_pairs_as_the_paper_counts_them():
 
 
 def test_each_gain_is_between_two_networks_that_differ_in_that_alone():
-    assert gains(made_up.digits()) == [
+    assert gains(made_up.digits()["points"]) == [
         ("Depth", pytest.approx(0.0089), pytest.approx(0.0062), "helps"),
         ("Vector outputs", pytest.approx(0.0050), pytest.approx(0.0061), "hurts"),
         ("Routing", pytest.approx(0.0061), pytest.approx(0.0062), "no clear effect"),
@@ -88,11 +92,7 @@ def test_each_gain_is_between_two_networks_that_differ_in_that_alone():
 
 
 def test_the_claims_that_rest_on_a_deeper_cnn_are_marked():
-    assert {name for name, claim in CLAIMS.items() if claim.is_uneven} == {
-        "overlap",
-        "viewpoints",
-        "examples",
-    }
+    assert {name for name, claim in CLAIMS.items() if claim.is_uneven} == {"overlap"}
 
 
 def against_the_cnn(capsules, cnn):
@@ -125,12 +125,18 @@ def against_the_cnn(capsules, cnn):
         ),
         (
             "viewpoints",
-            made_up.affine(),
-            against_the_cnn("79%", "66%"),
-            against_the_cnn("85.0%", "80.0%"),
-            "165k / 120k",
+            made_up.viewpoints(),
+            against_the_cnn("21%", "34%"),
+            {"Capsules": "0.62%", "Dense head": "0.50%"},
+            "2 epochs, 3 seeds",
         ),
-        ("examples", made_up.sizes(), None, against_the_cnn("10.0%", "13.0%"), "100 examples, 64k seen"),
+        (
+            "examples",
+            made_up.examples({100: 0.12}),
+            None,
+            {"Capsules": "12.0%", "Dense head": "10.0%"},
+            "100 examples, 3 seeds",
+        ),
         (
             "settling",
             made_up.iterations(2, 0.5),

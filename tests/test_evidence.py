@@ -1,5 +1,7 @@
 """The Evidence tab's half on the server."""
 
+import shutil
+
 import pytest
 from starlette.testclient import TestClient
 
@@ -10,6 +12,7 @@ from capsnet.experiments.claims import CLAIMS
 from capsnet.experiments.runs import contest_of
 from capsnet.training.background import BackgroundTrainer
 from capsnet.training.run_folder import RunFolder
+from driving import ROOT
 from explorer.core.context import Services
 from explorer.server.api import create_api
 from explorer.tabs.evidence import PAGES
@@ -40,7 +43,7 @@ def test_the_papers_multimnist_errors_stand_beside_our_pairs(results):
     paper, ours, _ = shown["bars"]["columns"]
     assert paper["title"] == ours["title"] == "pairs wrong"
     assert (paper["cells"][0]["value"], round(ours["cells"][0]["value"], 3)) == (0.081, 0.112)
-    assert "gets 12.0% wrong" in shown["protocol"]
+    assert "gets 6.3% wrong" in shown["protocol"]
 
 
 def test_a_rerun_replaces_the_shipped_results_and_a_single_run_does_not(results, tmp_path):
@@ -66,6 +69,43 @@ def test_each_head_has_its_weights_seconds_and_rate_beside_its_error(results, tm
     assert cell["value"] == pytest.approx(0.007)
     assert cell["own"] == [{"value": 0.02, "name": "mine, rate 0.03, seed 7"}]
     assert results()["figures"]["gains"] == figures["gains"]
+
+
+def test_viewpoints_are_compared_on_the_warped_digits(results, tmp_path):
+    made_up.write(tmp_path, "viewpoints", made_up.viewpoints())
+    figures = results("viewpoints")["figures"]
+    moved, warped = (column["cells"][0]["value"] for column in figures["bars"]["columns"])
+    assert (moved, warped) == pytest.approx((0.004, 0.005))
+    assert [gain["effect"] for gain in figures["gains"]["items"]] == ["helps", "hurts", "no clear effect"]
+    assert "The CNN has the pooled head" in results("warp")["figures"]["protocol"]
+
+
+def test_a_run_on_few_examples_stands_in_the_column_of_its_size(results, tmp_path):
+    made_up.write(tmp_path, "examples", made_up.examples())
+    for name, size, error in (("usual", 500, 0.04), ("odd", 40, 0.3)):
+        made_up.write_run(
+            tmp_path / name, "examples", "pooled", error, seed=7, examples=size, learning_rate=0.03
+        )
+    figures = results("examples")["figures"]
+    cells = {column["title"]: column["cells"] for column in figures["bars"]["columns"]}
+    assert list(cells) == [f"{size:,} examples" for size in (40, 100, 500, 2500, 12_000)]
+    assert [cell and cell["value"] for cell in cells["40 examples"]] == [None, 0.3, None, None, None, None]
+    assert [mark["value"] for cell in cells["500 examples"] for mark in cell["own"]] == [0.04]
+    assert cells["500 examples"][1]["value"] == pytest.approx(0.045)
+    depth = figures["gains"]["items"][0]
+    assert (depth["before"], depth["after"]) == pytest.approx((0.15, 0.1))  # with 100 examples
+
+
+def test_results_of_format_1_open(results, tmp_path):
+    """The files were written by the first release. Never make them again."""
+    shutil.copytree(ROOT / "tests" / "stored" / "results-format-1", tmp_path / "experiments")
+    affine, warp, sizes = (results(page)["figures"] for page in ("affine", "warp", "sizes"))
+    assert affine["yours"] and warp["yours"] and sizes["yours"]
+    assert [cell["value"] for cell in affine["bars"]["columns"][-1]["cells"]] == pytest.approx(
+        [0.9598, 0.9711, 0.9758]
+    )
+    assert warp["plots"] == affine["plots"]
+    assert sizes["plots"][0]["series"][0]["points"][0] == [100, 0.0964]
 
 
 def test_a_point_is_added_at_the_rate_that_its_network_competes_with(client, tmp_path, monkeypatch):
@@ -114,13 +154,21 @@ def test_the_warps_networks_are_those_beside_the_results_in_use(client, tmp_path
     def network(variant="cnn"):
         return client.get("/evidence/network", params={"variant": variant})
 
-    assert network().content == results_file("affine").with_name("affine-cnn.safetensors").read_bytes()
+    def beside(experiment, runs_dir=None):
+        return results_file(experiment, runs_dir).with_name(f"{experiment}-cnn.safetensors")
+
+    assert network().content == beside("viewpoints").read_bytes()
     assert "variant is out of range" in network("../full").json()["error"]
+    older = beside("affine").read_bytes()
     monkeypatch.setattr(experiments, "SHIPPED_DIR", tmp_path / "nothing")
-    assert "is missing: make it with “capsnet experiment affine”" in network().json()["error"]
+    assert "is missing: make it with “capsnet experiment viewpoints”" in network().json()["error"]
+
+    made_up.write(tmp_path, "affine", made_up.affine())
+    beside("affine", tmp_path).write_bytes(older)
+    assert network().content == older
 
     made_up.write_all(tmp_path)
-    own = results_file("affine", tmp_path).with_name("affine-cnn.safetensors")
+    own = beside("viewpoints", tmp_path)
     assert network().content == own.read_bytes()
     own.write_bytes(b"cut short")
-    assert "affine-cnn.safetensors is damaged" in network().json()["error"]
+    assert "viewpoints-cnn.safetensors is damaged" in network().json()["error"]

@@ -78,7 +78,9 @@ def test_the_cnns_settings_are_those_that_validated_best():
     assert (ours.config, ours.recipe.learning_rate) == (preset.config, preset.recipe.learning_rate)
 
 
-@pytest.mark.parametrize("name", ["digits", "tuning", "table1", "multimnist", "sizes"])
+@pytest.mark.parametrize(
+    "name", ["digits", "viewpoints", "examples", "tuning", "table1", "multimnist", "sizes"]
+)
 def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
     contest = CONTESTS[name]
     plans = [(key, contest.plan(key, **repeat)) for repeat in contest.repeats for key in contest.variants]
@@ -88,12 +90,24 @@ def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
         assert point["images"] == pytest.approx(plan.recipe.total_steps * plan.recipe.batch_size, rel=0.003)
 
 
-def test_each_head_competed_at_the_rate_that_validated_best():
-    results = shipped("digits")
+@pytest.mark.parametrize("name", ["digits", "viewpoints", "examples"])
+def test_each_head_competed_at_the_rate_that_validated_best(name):
+    results = shipped(name)
     assert {trial["split"] for trial in results["trials"]} == {"validation"}
-    assert len(results["trials"]) == len(list(CONTESTS["digits"].trials()))
+    assert len(results["trials"]) == len(list(CONTESTS[name].trials()))
     best = chosen_rates(results["trials"])
     assert all(point["learning_rate"] == best[point["variant"]] for point in results["points"])
+
+
+def test_the_networks_that_read_the_warped_digit_are_the_ones_that_were_plotted(digits):
+    results = shipped("viewpoints")
+    turn = results["sweeps"]["rotation"]["values"].index(30)
+    turned = affine.warped(digits[: results["swept_digits"]], affine.AffnistTerms(rotation=30))
+    for side, variant in results["kept"].items():
+        network = capsnet.load_classifier(f"viewpoints-{side}")
+        assert network.config == CONTESTS["viewpoints"].plan(variant).config
+        plotted = results["sweeps"]["rotation"][side][turn]
+        assert capsnet.evaluate(network, turned).accuracy == pytest.approx(plotted, abs=0.002)
 
 
 def test_the_shipped_affine_networks_are_the_ones_that_were_plotted(digits):

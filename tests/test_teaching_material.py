@@ -152,7 +152,7 @@ def evidence(model, asked, revealed, trace):
 
     assert (judged("routing").verdict, judged("overlap-routing").verdict) == ("unclear", "held")
     assert judged("overlap-routing").budget.endswith("1 seed")
-    depth, _, routing = gains(read_results(results_file("digits")))
+    depth, _, routing = gains(read_results(results_file("digits"))["points"])
     assert (depth.effect, routing.effect) == ("helps", "no clear effect")
     return ["depth helped and routing did not", "On overlaps it held, with one seed"]
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
@@ -24,7 +26,6 @@ PUBLISHED = {
 }
 SETTLED_BY = 5  # the pass
 SETTLED_SHARE = 0.1  # of the largest change until then
-_NETWORKS = {"capsnet": "Capsules", "cnn": "CNN"}
 _VERDICTS: dict[str, Verdict] = {"ahead": "held", "behind": "failed", "level": "unclear"}
 
 
@@ -55,29 +56,39 @@ def step_seconds(stage: dict[str, Any]) -> list[float]:
     return [sum(both) for both in zip(stage["forward"], stage["backward"], strict=True)]
 
 
-def _duel(results: Results, sides: Mapping[str, str], winners: Sequence[str]) -> Finding:
+def by_size(points: Iterable[Point]) -> dict[int, list[Point]]:
+    """The runs on each number of training examples, fewest first."""
+    size_of = itemgetter("examples")
+    return {size: list(runs) for size, runs in groupby(sorted(points, key=size_of), size_of)}
+
+
+def _duel(
+    results: Results, sides: Mapping[str, str], winners: Sequence[str], measure: str = "error"
+) -> Finding:
     run = results["points"][0]
-    if "pairs" in run:
-        measure, digits, budget = "pairs_wrong", 1, f"{run['images']:,} pairs"
+    if measure == "pairs_wrong":
+        digits, budget = 1, f"{run['images']:,} pairs"
     else:
-        measure, digits, budget = "error", 2, f"{run['images'] / run['examples']:.2g} epochs"
+        digits, budget = 2, f"{run['images'] / run['examples']:.2g} epochs"
     errors = {variant: errors_of(results["points"], variant, measure) for variant in sides}
     gap, seeds = between_errors(*errors.values()), min(map(len, errors.values()))
     ours = _named(sides, lambda variant: fmean(errors[variant]), digits)
-    budget += f", {seeds} seed{'s' * (seeds > 1)}"
-    return Finding(_VERDICTS[gap.side], ours, budget, f"{_tell(gap, winners, seeds)}.")
+    return Finding(_VERDICTS[gap.side], ours, f"{budget}, {_seeds(seeds)}", f"{_tell(gap, winners, seeds)}.")
 
 
-def _against_plain_heads(results: Results) -> Finding:
-    """Capsules must beat both, so the verdict is that against the head which did best against them."""
-    errors = partial(errors_of, results["points"])
+def _strongest_head(points: Sequence[Point], measure: str = "error") -> tuple[str, Gap]:
+    """Capsules must beat both plain heads, so they are judged against the one that did best against them."""
+    errors = partial(errors_of, points, measure=measure)
+    gaps = {head: between_errors(errors("dynamic"), errors(head)) for head in PLAIN_HEADS}
+    return min(
+        gaps.items(), key=lambda item: (("behind", "level", "ahead").index(item[1].side), item[1].lead)
+    )
 
-    def standing(head: str) -> tuple[int, float]:
-        gap = between_errors(errors("dynamic"), errors(head))
-        return ("behind", "level", "ahead").index(gap.side), gap.lead
 
-    head = min(PLAIN_HEADS, key=standing)
-    return _duel(results, {"dynamic": "Capsules", head: TITLES[head]}, ("Capsules", f"The {head} head"))
+def _against_plain_heads(results: Results, measure: str = "error") -> Finding:
+    head, _ = _strongest_head(results["points"], measure)
+    sides = {"dynamic": "Capsules", head: TITLES[head]}
+    return _duel(results, sides, ("Capsules", f"The {head} head"), measure)
 
 
 def _tell(gap: Gap, names: Sequence[str], seeds: int = 1) -> str:
@@ -88,48 +99,26 @@ def _tell(gap: Gap, names: Sequence[str], seeds: int = 1) -> str:
     return f"{names[gap.side == 'behind']} won by {lead}, beyond {noise}"
 
 
-def _viewpoints(results: Results) -> Finding:
-    matched = {point["variant"]: point for point in results["points"]}
-    unstopped = results["unstopped"]
-
-    def gap_of(runs: dict[str, Point]) -> Gap:
-        return between_errors([runs["capsnet"]["affine_error"]], [runs["cnn"]["affine_error"]])
-
-    gap, at_the_end = gap_of(matched), gap_of(matched | {unstopped["variant"]: unstopped})
-    sentence = _tell(gap, ("Capsules", "The CNN"))
-    if at_the_end.side != gap.side:
-        outcome = {"ahead": "capsules won", "behind": "the CNN won", "level": "they tied"}[at_the_end.side]
-        sentence += f"; unstopped, {outcome}"
-    ours = _named(_NETWORKS, lambda variant: 1 - matched[variant]["affine_error"], 1)
-    seen = " / ".join(_thousands(matched[variant]["images"]) for variant in _NETWORKS)
-    return Finding(_VERDICTS[gap.side], ours, f"{seen} images, 1 seed", f"{sentence}.")
-
-
 def _few_examples(results: Results) -> Finding:
-    """Judged at every size but the largest, which is the whole training set."""
-    points = results["points"]
-    sizes = sorted({point["examples"] for point in points})[:-1]
-
-    def errors_at(size: int) -> dict[str, list[float]]:
-        runs = [point for point in points if point["examples"] == size]
-        return {variant: errors_of(runs, variant) for variant in _NETWORKS}
-
-    sides = {size: between_errors(*errors_at(size).values()).side for size in sizes}
-    won, lost = ([f"{size:,}" for size in sizes if sides[size] == side] for side in ("ahead", "behind"))
+    """Judged at every size. The figures are those of the smallest."""
+    runs_at = by_size(results["points"])
+    sides = {size: _strongest_head(runs)[1].side for size, runs in runs_at.items()}
+    won, lost = ([f"{size:,}" for size in sides if sides[size] == side] for side in ("ahead", "behind"))
     verdict: Verdict
     if won and lost:
-        verdict, sentence = (
-            "mixed",
-            f"Capsules won with {_listed(won)} examples, the CNN with {_listed(lost)}",
-        )
+        verdict = "mixed"
+        sentence = f"Capsules won with {_listed(won)} examples, a plain head with {_listed(lost)}"
     elif won or lost:
-        verdict, winner = ("held", "Capsules") if won else ("failed", "The CNN")
-        sentence = f"{winner} won with {_listed(won or lost)} examples, beyond sampling noise"
+        verdict, winner = ("held", "Capsules") if won else ("failed", "A plain head")
+        sentence = f"{winner} won with {_listed(won or lost)} examples, beyond the seeds’ noise"
     else:
-        verdict, sentence = "unclear", f"Up to {sizes[-1]:,} examples, every gap is within sampling noise"
-    ours = _named(_NETWORKS, lambda variant: fmean(errors_at(sizes[0])[variant]), 1)
-    budget = f"{sizes[0]:,} examples, {_thousands(points[0]['images'])} seen, 1 seed"
-    return Finding(verdict, ours, budget, f"{sentence}.")
+        verdict, sentence = "unclear", "At no size do capsules clearly beat both plain heads, or lose to one"
+    fewest, runs = min(runs_at.items())
+    head, _ = _strongest_head(runs)
+    ours = _named({"dynamic": "Capsules", head: TITLES[head]}, lambda name: fmean(errors_of(runs, name)), 1)
+    return Finding(
+        verdict, ours, f"{fewest:,} examples, {_seeds(len(errors_of(runs, head)))}", f"{sentence}."
+    )
 
 
 def _settling(results: Results) -> Finding:
@@ -181,8 +170,8 @@ def _named(sides: Mapping[str, str], share_of: Callable[[str], float], digits: i
     return {name: f"{share_of(variant):.{digits}%}" for variant, name in sides.items()}
 
 
-def _thousands(count: int) -> str:
-    return f"{count / 1000:,.0f}k"
+def _seeds(count: int) -> str:
+    return f"{count} seed{'s' * (count > 1)}"
 
 
 def _listed(words: Sequence[str]) -> str:
@@ -201,13 +190,13 @@ def _against(title: str, experiment: str, rival: str) -> Claim:
     """That the paper's own network, with three iterations and a decoder, errs less than `rival`."""
     names, winners = _RIVALS[rival]
     sides = dict(zip(("r3-decoder", rival), names, strict=True))
-    measure, digits = ("Pairs wrong", 1) if experiment == "multimnist" else ("Test error", 2)
+    on_pairs = experiment == "multimnist"
+    measure, digits = ("Pairs wrong", 1) if on_pairs else ("Test error", 2)
     paper = _named(sides, lambda variant: PUBLISHED[experiment][variant], digits)
-    judge = partial(_duel, sides=sides, winners=winners)
+    judge = partial(_duel, sides=sides, winners=winners, measure="pairs_wrong" if on_pairs else "error")
     return Claim(title, experiment, measure, paper, judge, is_uneven=rival == "cnn")
 
 
-_AFFNIST = _named(_NETWORKS, lambda variant: 1 - PUBLISHED["affine"][variant], 0)
 CLAIMS = {
     "accuracy": Claim(
         "Capsules beat a CNN on MNIST",
@@ -230,14 +219,13 @@ CLAIMS = {
     "overlap-routing": _against("Routing helps with overlaps", "multimnist", "r1-decoder"),
     "viewpoints": Claim(
         "Capsules cope better with new viewpoints",
-        "affine",
-        "Warped digits read right",
-        _AFFNIST,
-        _viewpoints,
-        is_uneven=True,
+        "viewpoints",
+        "Warped digits wrong",
+        _named({"capsnet": "Capsules", "cnn": "CNN"}, PUBLISHED["affine"].__getitem__, 0),
+        partial(_against_plain_heads, measure="affine_error"),
     ),
     "examples": Claim(
-        "Capsules need fewer examples than a CNN", "sizes", "Test error", None, _few_examples, is_uneven=True
+        "Capsules need fewer examples than a CNN", "examples", "Test error", None, _few_examples
     ),
     "settling": Claim(
         "Routing settles in a few passes",

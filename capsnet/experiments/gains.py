@@ -1,10 +1,12 @@
 """How much comes from depth, from vector outputs and from routing: each by two networks that differ in it."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from capsnet.experiments.claims import Results, errors_of
+from capsnet.experiments.claims import errors_of
 from capsnet.experiments.noise import between_errors
+from capsnet.experiments.runs import Point
 
 # The variant without it, and the variant with it.
 INGREDIENTS = {
@@ -22,9 +24,9 @@ class Gain(NamedTuple):
     effect: str
 
 
-def gains(results: Results) -> list[Gain]:
+def gains(points: Sequence[Point], measure: str = "error") -> list[Gain]:
     found = []
     for title, variants in INGREDIENTS.items():
-        before, after = (errors_of(results["points"], variant) for variant in variants)
+        before, after = (errors_of(points, variant, measure) for variant in variants)
         found.append(Gain(title, fmean(before), fmean(after), _EFFECTS[between_errors(after, before).side]))
     return found

@@ -15,7 +15,8 @@ from capsnet.training.run_folder import RunFolder, list_runs
 from capsnet.training.terminal import train_in_terminal
 
 Point = dict[str, Any]
-OPEN_CONTESTS = ("digits", "table1", "multimnist", "sizes")  # those to which a single run can add a point
+# Those to which a single run can add a point.
+OPEN_CONTESTS = ("digits", "examples", "table1", "multimnist", "sizes")
 
 
 class Interrupted(Exception):

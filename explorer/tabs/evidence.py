@@ -18,6 +18,7 @@ from explorer.core.context import Context, Json, Tab
 from explorer.core.models import DEFAULT_MODEL
 from explorer.core.selections import as_view, choice, flag, number
 from explorer.tabs.figures import evidence as figures
+from explorer.tabs.figures import heads
 
 NOTES = r"""
 The paper's figures are from its Table 1 and Section 5.2. It gives none for training-set size or for time:
@@ -33,11 +34,12 @@ only when both digits are. Ours are counted in the same way.
 seeds that comes from their spread (Student's t). With one it is the sampling error of 10,000 test digits,
 which leaves out the luck of the seed, so a narrow win is weak evidence.
 
-**On MNIST the contest is even.** The same five convolutions lie under a dense head, a pooled head or digit
-capsules. All see the same batches, and each competes with the best of three learning rates. Capsules beat a
-CNN only if they beat both plain heads. *Depth* compares five convolutions with the paper's two, under the
-same capsules. *Vector outputs* compares capsules that do not route with the dense head, which has as many
-weights. *Routing* compares the paper's rule with equal couplings.
+**On MNIST, new viewpoints and few examples the contest is even.** The same five convolutions lie under a
+dense head, a pooled head or digit capsules. All see the same batches, and each competes with the best of
+three learning rates. Capsules beat a CNN only if they beat both plain heads. *Depth* compares five
+convolutions with the paper's two, under the same capsules. *Vector outputs* compares capsules that do not
+route with the dense head, which has as many weights. *Routing* compares the paper's rule with equal
+couplings.
 
 **† Elsewhere the CNN has an advantage.** It has max-pooling and as many weights as the capsule network
 without its decoder, and sees the same batches. But it has three or four convolutions against two, and its
@@ -52,11 +54,13 @@ Once $$\mathbf{v}_j$$ stops changing, every pass adds the same amount again.
 
 # Each page's experiment, and how it is drawn.
 PAGES = {
-    "digits": ("digits", figures.digits),
+    "digits": ("digits", heads.digits),
+    "viewpoints": ("viewpoints", heads.viewpoints),
+    "examples": ("examples", heads.examples),
     "table1": ("table1", figures.table1),
     "multimnist": ("multimnist", figures.multimnist),
     "affine": ("affine", figures.affine),
-    "warp": ("affine", figures.warp),
+    "warp": ("viewpoints", figures.warp),
     "sizes": ("sizes", figures.sizes),
     "iterations": ("iterations", figures.iterations),
     "timing": ("timing", figures.timing),
@@ -83,8 +87,10 @@ def results(context: Context) -> Json:
         described(name, claim) for name, claim in CLAIMS.items() if page in ("scoreboard", claim.experiment)
     ]
     if page not in PAGES:
-        return {"claims": claims, "figures": _from_results("digits", runs_dir, figures.scoreboard)}
+        return {"claims": claims, "figures": _from_results("digits", runs_dir, heads.scoreboard)}
     experiment, draw = PAGES[page]
+    if page == "warp":
+        experiment = _warped_experiment(runs_dir)
     is_open = experiment in OPEN_CONTESTS
     own = own_points(experiment, runs_dir) if is_open else []
     drawn = _from_results(experiment, runs_dir, lambda found: draw(found, own))
@@ -92,6 +98,12 @@ def results(context: Context) -> Json:
         "claims": claims,
         "figures": drawn | {"contest": experiment if is_open else None, "ownRuns": len(own)},
     }
+
+
+def _warped_experiment(runs_dir: Path) -> str:
+    """The one whose networks read the warped digit. Either of the user's own comes before the shipped one."""
+    theirs = (name for name in ("viewpoints", "affine") if results_file(name, runs_dir).exists())
+    return next(theirs, "viewpoints")
 
 
 def _from_results(experiment: str, runs_dir: Path, derive: Callable[[Results], Json]) -> Json:
@@ -123,13 +135,14 @@ def network(context: Context) -> Answer:
         context.argument("variant", choice(*figures.NETWORKS)),
         context.services.models.runs_dir,
     )
-    path = results_in_use("affine", runs_dir).with_name(f"affine-{variant}.safetensors")
+    experiment = _warped_experiment(runs_dir)
+    path = results_in_use(experiment, runs_dir).with_name(f"{experiment}-{variant}.safetensors")
     try:
         load_any(path)
         return Answer(path.read_bytes())
     except (OSError, CapsNetError):
         fault = "is damaged" if path.exists() else "is missing"
-        raise CapsNetError(f"The network {path.name} {fault}: {_advice('affine', runs_dir)}") from None
+        raise CapsNetError(f"The network {path.name} {fault}: {_advice(experiment, runs_dir)}") from None
 
 
 TAB = Tab(

@@ -9,6 +9,7 @@ import capsnet
 import made_up_results as made_up
 from capsnet.data.affine import Warp, warped
 from capsnet.experiments.claims import CLAIMS
+from explorer.tabs.evidence import PAGES
 from looking import button, eventually, named_canvas, shows
 
 
@@ -47,26 +48,19 @@ def test_from_a_prediction_to_the_evidence(visit):
         expect(row).to_contain_text(f"Yours: {finding.budget}")
         assert ("†" in row.inner_text()) == claim.is_uneven
 
-    expect(button(page, "Time")).to_be_hidden()
-    for title in (
-        "MNIST",
-        "Table 1",
-        "Overlaps",
-        "Viewpoints",
-        "Warp a digit",
-        "Few examples",
-        "Iterations",
-        "Time",
-        "CNN tuning",
-    ):
-        if title == "Time":
-            button(page, "More…").click()
-        button(page, title).click()
-        expect(button(page, title)).to_have_attribute("aria-pressed", "true")
+    more = page.get_by_role("combobox", name="More experiments")
+    for name in PAGES:
+        tab = page.locator(f".evidence nav button[value={name}]")
+        if tab.count():
+            tab.click()
+            expect(tab).to_have_attribute("aria-pressed", "true")
+        else:
+            more.select_option(name)
+        expect(page.locator(f".evidence > section.{name}")).to_be_visible()
+        expect(more).to_have_value("" if tab.count() else name)
         expect(page.locator(".evidence footer")).to_contain_text("Your own rerun")
-        assert (
-            page.locator(".explorer.evidence").evaluate("view => view.getBoundingClientRect().bottom") <= 720
-        )
+        bottom = page.locator(".explorer.evidence").evaluate("view => view.getBoundingClientRect().bottom")
+        assert bottom <= 720, name
 
     button(page, "Scoreboard").click()
     button(page, CLAIMS["reconstruction"].title).press("Enter")
@@ -92,7 +86,7 @@ def test_both_networks_answer_the_warped_digit(visit, rerun, digits):
 
     def check():
         for name in ("CapsNet", "CNN"):
-            network = capsnet.load_classifier(rerun / f"affine-{name.lower()}.safetensors")
+            network = capsnet.load_classifier(rerun / f"viewpoints-{name.lower()}.safetensors")
             scores, reading = (
                 capsnet.evaluate(network, digit).lengths[0],
                 page.get_by_role("group", name=name),

@@ -57,7 +57,7 @@ def runs(app):
 @pytest.fixture
 def own_results(app):
     made_up.write_all(app.runs_dir)
-    folder = results_file("affine", app.runs_dir).parent
+    folder = results_file("viewpoints", app.runs_dir).parent
     yield folder
     shutil.rmtree(folder)
 
@@ -251,11 +251,11 @@ def test_hidden_results_never_reach_the_view(shown):
 
 
 def test_a_damaged_network_of_the_users_is_explained_and_read_once_it_is_mended(shown, own_results):
-    file = own_results / "affine-cnn.safetensors"
+    file = own_results / "viewpoints-cnn.safetensors"
     whole = file.read_bytes()
     file.write_bytes(b"cut short")
     assert (
-        "affine-cnn.safetensors is damaged"
+        "viewpoints-cnn.safetensors is damaged"
         in shown(tab="evidence", evidence="warp")["view"]["warp"]["problem"]
     )
     file.write_bytes(whole)
@@ -264,9 +264,11 @@ def test_a_damaged_network_of_the_users_is_explained_and_read_once_it_is_mended(
 
 @pytest.mark.parametrize("head", heads.PLAIN_HEADS)
 def test_the_page_runs_a_plain_head_on_the_deep_trunk(shown, own_results, digits, head):
-    file = own_results / "affine-cnn.safetensors"
+    file = own_results / "viewpoints-cnn.safetensors"
     capsnet.save(build(heads.networks(40)[head]), file)
-    made_up.write(own_results.parent, "affine", made_up.affine() | {"swept_digits": len(head)})  # a new run
+    made_up.write(
+        own_results.parent, "viewpoints", made_up.viewpoints() | {"swept_digits": len(head)}
+    )  # a new run
     found = shown(tab="evidence", evidence="warp", index=4, affine_rotation=0)["view"]["warp"]["scores"][
         "cnn"
     ]
@@ -276,7 +278,7 @@ def test_the_page_runs_a_plain_head_on_the_deep_trunk(shown, own_results, digits
 
 @pytest.mark.parametrize("model", ["classroom", "multi"])
 def test_the_warped_digit_is_the_drawing_or_else_one_from_mnist(shown, own_results, digits, model):
-    network = capsnet.load_classifier(own_results / "affine-cnn.safetensors")
+    network = capsnet.load_classifier(own_results / "viewpoints-cnn.safetensors")
     scene = {"evidence": "warp", "model": model, "index": 4, "affine_rotation": -10, "affine_scale": 1.2}
     drawing = encode_drawing(digits.pixels[9].numpy())
     for index, label, more in ((4, int(digits.labels[4]), {}), (9, None, {"drawing": drawing})):

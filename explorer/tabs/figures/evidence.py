@@ -4,61 +4,30 @@ static/tabs/evidence/bars.js and lines.js describe the shapes.
 """
 
 from collections.abc import Callable, Sequence
-from statistics import fmean, median, stdev
+from statistics import fmean
 from typing import Any
 
 from capsnet.checkpoint import read_info
 from capsnet.cnn import CNNConfig
-from capsnet.experiments.claims import PUBLISHED, Results, errors_of, step_seconds
+from capsnet.experiments.claims import PUBLISHED, Results, step_seconds
 from capsnet.experiments.contest import VALIDATION
 from capsnet.experiments.earlier import CHOSEN, CONTESTS
-from capsnet.experiments.gains import gains
-from capsnet.experiments.heads import PLAIN_HEADS
-from capsnet.experiments.noise import sampling_error
 from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
 from explorer.core.context import Json
+from explorer.tabs.figures.runs import bar_table, errors_column, mark_of, tone_of, warps_in_words
 
 NETWORKS = {"capsnet": "CapsNet", "cnn": "CNN"}
 LAYOUTS = {"centred": "Single digits", "pairs": "Overlapping pairs", "placed": "Placed at random"}
 
 
-def scoreboard(results: Results) -> Json:
-    return {"gains": [gain._asdict() for gain in gains(results)]}
-
-
-def digits(results: Results, own: Sequence[Point]) -> Json:
-    def fact(title: str, field: str, form: str) -> Json:
-        middles = (
-            median(run[field] for run in results["points"] if run["variant"] == variant)
-            for variant in results["variants"]
-        )
-        return {"title": title, "cells": list(map(form.format, middles))}
-
-    own = [run | {"run": f"{run['run']}, rate {run['learning_rate']:g}"} for run in own]
-    bars = _contest(results, [_errors_column("Test error", results, own, "error")], digits=2)
-    bars["facts"] = [
-        fact("Weights", "parameters", "{:,.0f}"),
-        fact("Training", "seconds", "{:,.0f} s"),
-        fact("Best rate", "learning_rate", "{:g}"),
-    ]
-    tried = len({trial["learning_rate"] for trial in results["trials"]})
-    return scoreboard(results) | {
-        "bars": bars,
-        "protocol": (
-            f"A dot is a seed, and ± their standard deviation. Each network tried {tried} learning rates on "
-            "validation digits. All see the same batches, and none has a decoder."
-        ),
-    }
-
-
 def table1(results: Results, own: Sequence[Point]) -> Json:
     columns = [
         _published("table1", results, "test error"),
-        _errors_column("test error", results, own, "error"),
+        errors_column("test error", results["variants"], results["points"], own, "error"),
     ]
     return {
-        "bars": _contest(results, columns, digits=2),
+        "bars": bar_table(results, columns, digits=2),
         "protocol": f"A dot is a seed, and ± their standard deviation. {_weights(results, 'centred')}",
     }
 
@@ -66,25 +35,26 @@ def table1(results: Results, own: Sequence[Point]) -> Json:
 def multimnist(results: Results, own: Sequence[Point]) -> Json:
     columns = [
         _published("multimnist", results, "pairs wrong"),
-        _errors_column("pairs wrong", results, own, "pairs_wrong"),
-        _errors_column("single digits missed", results, own, "error"),
+        errors_column("pairs wrong", results["variants"], results["points"], own, "pairs_wrong"),
+        errors_column("single digits missed", results["variants"], results["points"], own, "error"),
     ]
-    shipped = read_info("multi").results
+    shipped = read_info("deep-multi").results
     tested = (
-        f"The shipped multi, trained on {shipped['images']:,} pairs, gets {shipped['test_pairs_wrong']:.1%} "
-        f"wrong. {results['points'][0]['pairs']:,} test pairs; ± is the sampling error."
+        f"The shipped deep-multi, deeper and trained on {shipped['images']:,} pairs, gets "
+        f"{shipped['test_pairs_wrong']:.1%} wrong. {results['points'][0]['pairs']:,} test pairs; "
+        "± is the sampling error."
     )
     return {
-        "bars": _contest(results, columns, digits=1),
+        "bars": bar_table(results, columns, digits=1),
         "protocol": f"{tested} {_weights(results, 'pairs')}",
     }
 
 
 def affine(results: Results, _: Sequence[Point]) -> Json:
     matched = {point["variant"]: point for point in results["points"]}
-    unstopped, ranges = results["unstopped"], results["ranges"]
+    unstopped = results["unstopped"]
     runs = [*(matched[variant] for variant in NETWORKS), unstopped]
-    rows = [{"title": NETWORKS[run["variant"]], "tone": _tone(run["variant"])} for run in runs]
+    rows = [{"title": NETWORKS[run["variant"]], "tone": tone_of(run["variant"])} for run in runs]
     rows[-1]["title"] += ", not stopped"
     paper = [{"value": 1 - PUBLISHED["affine"][variant]} for variant in NETWORKS]
     measures = {"error": "validation", "placed_error": "test, not warped", "affine_error": "affNIST-style"}
@@ -95,8 +65,7 @@ def affine(results: Results, _: Sequence[Point]) -> Json:
         "bars": {"rows": rows, "columns": columns, "digits": 2},
         "plots": sweeps(results),
         "protocol": (
-            f"The affNIST-style digits are turned up to {ranges['rotation']:g}°, sheared "
-            f"{ranges['shear']:g}, stretched {ranges['stretch']:.0%} and moved {ranges['shift']:g} px. The "
+            f"The affNIST-style digits are {warps_in_words(results)}. The "
             f"{NETWORKS[unstopped['variant']]} was stopped on reaching the other’s validation accuracy; its "
             f"whole run saw {unstopped['images']:,} images. {_weights(results, 'placed')}"
         ),
@@ -104,11 +73,12 @@ def affine(results: Results, _: Sequence[Point]) -> Json:
 
 
 def warp(results: Results, _: Sequence[Point]) -> Json:
+    rival = f" The CNN has the {results['kept']['cnn']} head, on the same trunk." if "kept" in results else ""
     return {
         "plots": sweeps(results),
         "protocol": (
             f"Each curve is {results['swept_digits']:,} centred test digits under that one transformation. "
-            "Neither network was trained on turned, sheared or scaled digits."
+            f"Neither network was trained on turned, sheared or scaled digits.{rival}"
         ),
     }
 
@@ -123,7 +93,10 @@ def sweeps(results: Results) -> list[Json]:
             "up": {"percent": True},
             "series": [
                 _line(
-                    title, _tone(variant), results["sweeps"][name]["values"], results["sweeps"][name][variant]
+                    title,
+                    tone_of(variant),
+                    results["sweeps"][name]["values"],
+                    results["sweeps"][name][variant],
                 )
                 for variant, title in NETWORKS.items()
             ],
@@ -138,8 +111,8 @@ def sizes(results: Results, own: Sequence[Point]) -> Json:
         runs = sorted(
             (run["examples"], run["error"]) for run in results["points"] if run["variant"] == variant
         )
-        marks = [{"x": run["examples"], **_mark(run, "error")} for run in own if run["variant"] == variant]
-        series.append(_line(title, _tone(variant), *zip(*runs, strict=True)) | {"own": marks})
+        marks = [{"x": run["examples"], **mark_of(run, "error")} for run in own if run["variant"] == variant]
+        series.append(_line(title, tone_of(variant), *zip(*runs, strict=True)) | {"own": marks})
     plot = {
         "title": "Test error against training examples (both scales logarithmic)",
         "across": {"log": True},
@@ -228,32 +201,9 @@ def tuning(results: Results, _: Sequence[Point]) -> Json:
     }
 
 
-def _contest(results: Results, columns: list[Json], digits: int) -> Json:
-    rows = [{"title": str(title), "tone": _tone(variant)} for variant, title in results["variants"].items()]
-    return {"rows": rows, "columns": columns, "digits": digits}
-
-
 def _published(experiment: str, results: Results, title: str) -> Json:
     cells = [{"value": PUBLISHED[experiment][variant]} for variant in results["variants"]]
     return {"title": title, "paper": True, "cells": cells}
-
-
-def _errors_column(title: str, results: Results, own: Sequence[Point], measure: str) -> Json:
-    def cell(variant: str) -> Json:
-        errors = errors_of(results["points"], variant, measure)
-        seeds = [_mark(run, measure) for run in results["points"] if run["variant"] == variant]
-        return {
-            "value": fmean(errors),
-            "spread": stdev(errors) if len(errors) > 1 else sampling_error(errors[0]),
-            "seeds": seeds if len(seeds) > 1 else [],
-            "own": [_mark(run, measure) for run in own if run["variant"] == variant],
-        }
-
-    return {"title": title, "cells": [cell(variant) for variant in results["variants"]]}
-
-
-def _mark(run: Point, measure: str) -> Json:
-    return {"value": float(run[measure]), "name": f"{run['run']}, seed {run['seed']}"}
 
 
 def _line(name: str, tone: str, across: Sequence[float], up: Sequence[float]) -> Json:
@@ -261,10 +211,6 @@ def _line(name: str, tone: str, across: Sequence[float], up: Sequence[float]) ->
     if len(points) < 2:
         raise ValueError("too few points for a line")
     return {"name": name, "tone": tone, "points": points}
-
-
-def _tone(variant: str) -> str:
-    return "soft" if variant in ("cnn", *PLAIN_HEADS) else "capsule"
 
 
 def _setting(depth: int, rate: float) -> str:

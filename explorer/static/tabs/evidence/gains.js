@@ -7,11 +7,11 @@ import { percent } from "../../lib/format.js";
 /** @typedef {{title: string, before: number, after: number, effect: string}} Gain */
 
 /**
- * @param {Gain[]} gains
+ * @param {{subject: string, items: Gain[]}} gains
  * @param {boolean} isYours
  * @returns {HTMLElement}
  */
-export function gainsLine(gains, isYours) {
+export function gainsLine({ subject, items }, isYours) {
   const item = (/** @type {Gain} */ { title, before, after, effect }) =>
     h(
       "li",
@@ -23,7 +23,7 @@ export function gainsLine(gains, isYours) {
   return h(
     "div.gains",
     {},
-    h("h2", {}, isYours && h("span.yours", {}, "Yours: "), "What cuts MNIST error?"),
-    h("ul", {}, gains.map(item)),
+    h("h2", {}, isYours && h("span.yours", {}, "Yours: "), `What cuts ${subject}?`),
+    h("ul", {}, items.map(item)),
   );
 }

@@ -11,7 +11,7 @@ import { createWarp } from "./warp.js";
 /** @import {Data, Host, View} from "../../lib/types.js" */
 
 /** Each page's button, and what to look for. */
-const PAGES = {
+const SHOWN = {
   scoreboard: ["Scoreboard", `Open one for its evidence. ${UNEVEN}`],
   digits: [
     "MNIST",
@@ -25,23 +25,32 @@ const PAGES = {
     "Overlaps",
     "A pair is wrong unless both its digits are read, so shorter is better. Does routing help?",
   ],
-  affine: [
+  viewpoints: [
     "Viewpoints",
-    "Both learned from digits that were only moved. Which loses less when they are warped?",
+    "All learned from digits that were only moved. Which loses least when they are warped?",
   ],
   warp: ["Warp a digit", "Turn, shear, scale and move the digit. Which network loses it first?"],
-  sizes: ["Few examples", "Lower is better. If capsules need fewer examples, they lead most on the left."],
+  examples: [
+    "Few examples",
+    "Test error: shorter is better. If capsules need fewer examples, they lead most on the left.",
+  ],
   iterations: [
     "Iterations",
     "Route for longer than in training. If routing settles, the changes fall to zero.",
   ],
+};
+const NO_VERDICT =
+  "The paper’s network against a CNN that was deeper and tuned more, so this gives no verdict.";
+const UNDER_MORE = {
   timing: ["Time", "Shares of one training step. Does a stage’s time match its arithmetic?"],
+  affine: ["Viewpoints, deeper CNN", NO_VERDICT],
+  sizes: ["Examples, deeper CNN", NO_VERDICT],
   tuning: [
-    "CNN tuning",
-    "A fair contest needs a tuned rival. Shorter is better, and the ticked one competes.",
+    "Tuning the deeper CNN",
+    "How the deeper CNN was chosen. Shorter is better, and the ticked one competes.",
   ],
 };
-const FOLDED = ["timing", "tuning"]; // behind More
+const PAGES = { ...SHOWN, ...UNDER_MORE };
 const PREDICT = "Predict first: what will our smaller networks show?";
 
 /**
@@ -51,17 +60,21 @@ const PREDICT = "Predict first: what will our smaller networks show?";
  */
 export function mount(element, host) {
   const open = (/** @type {string} */ evidence) => host.change({ evidence });
-  const buttons = Object.entries(PAGES).map(([page, [title]]) =>
+  const buttons = Object.entries(SHOWN).map(([page, [title]]) =>
     h("button", { value: page, onclick: () => open(page) }, title),
   );
-  const more = h("button.more", { onclick: () => unfold(true) }, "More…");
+  const more = h(
+    "select",
+    { "aria-label": "More experiments", onchange: () => open(more.value) },
+    h("option", { value: "", disabled: true, selected: true }, "More…"),
+    Object.entries(UNDER_MORE).map(([value, [title]]) => h("option", { value }, title)),
+  );
   const lead = h("p.lead");
   const veil = h("button", { onclick: () => host.change({ evidence_hidden: !isHidden }) });
   const floor = h("section");
   const footer = h("footer");
   const warp = createWarp(host);
   let isHidden = false;
-  unfold(false);
   fill(
     element,
     h("nav.segments", { "aria-label": "Experiment" }, buttons, more),
@@ -69,17 +82,6 @@ export function mount(element, host) {
     floor,
     footer,
   );
-
-  /** @param {boolean} isOpen */
-  function unfold(isOpen) {
-    const [folded, hadFocus] = [
-      buttons.filter(({ value }) => FOLDED.includes(value)),
-      more.matches(":focus"),
-    ];
-    for (const button of folded) button.hidden = !isOpen;
-    more.hidden = isOpen;
-    if (isOpen && hadFocus) folded[0].focus();
-  }
 
   /** @param {Data} data */
   function showFooter({ view, mayManage }) {
@@ -104,7 +106,8 @@ export function mount(element, host) {
       const losesFocus = floor.contains(document.activeElement) && floor.className !== view.page;
       isHidden = view.hidden;
       hideTooltip();
-      if (floor.className !== view.page) unfold(FOLDED.includes(view.page));
+      more.value = view.page in UNDER_MORE ? view.page : "";
+      more.classList.toggle("current", view.page in UNDER_MORE);
       for (const button of buttons) setPressed(button, button.value === view.page);
       lead.textContent = introduce(view);
       veil.textContent = isHidden ? "Reveal our results" : "Hide our results";
@@ -118,7 +121,7 @@ export function mount(element, host) {
         warp.show(data);
       }
       showFooter(data);
-      if (losesFocus) buttons.find((button) => button.value === view.page).focus();
+      if (losesFocus) [...buttons, more].find((control) => control.value === view.page).focus();
     },
     hide() {
       hideTooltip();
@@ -132,7 +135,7 @@ export function mount(element, host) {
  * @returns {string}
  */
 function introduce({ page, hidden, claims }) {
-  if (hidden && claims.length > 0) return PREDICT;
+  if (hidden && page !== "warp" && page !== "tuning") return PREDICT;
   if (page !== "scoreboard") return PAGES[page][1];
   const held = claims.filter(({ verdict }) => verdict === "held").length;
   return `At this size and budget, ${held} of these ${claims.length} claims held. ${PAGES[page][1]}`;
