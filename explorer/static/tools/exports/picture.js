@@ -85,8 +85,8 @@ function freeze(live, copy, density) {
     copy.toggleAttribute("checked", live.checked);
   }
   if (live instanceof HTMLOptionElement) copy.toggleAttribute("selected", live.selected);
+  if (/auto|scroll/.test(getComputedStyle(live).overflow)) copy.style.overflow = "hidden"; // no scroll bars
   if (live.scrollLeft || live.scrollTop) {
-    copy.style.overflow = "hidden";
     for (const child of copy.children) child.style.translate = `${-live.scrollLeft}px ${-live.scrollTop}px`;
   }
 }
