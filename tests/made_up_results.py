@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from capsnet import checkpoint
-from capsnet.experiments import FORMAT_VERSION, results_file
+from capsnet.experiments import FORMAT_VERSION, NAMES, results_file
 from capsnet.experiments.affine import SWEEPS
 from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.timing import STAGES
@@ -38,6 +38,10 @@ def digits(changes=None, name="digits", **run):
         "max-min": [0.0064, 0.0068, 0.0063],
         "shallow": [0.0090, 0.0084, 0.0093],
     } | (changes or {})
+    return _tuned(name, errors, **run)
+
+
+def _tuned(name, errors, **run):
     rates = CONTESTS[name].rates
     best = {variant: rates[at % len(rates)] for at, variant in enumerate(errors)}
     points = [
@@ -51,6 +55,14 @@ def digits(changes=None, name="digits", **run):
         for rate in rates
     ]
     return contest(name, points) | {"trials": trials}
+
+
+def overlaps(changes=None):
+    """Twenty times `digits`' errors are the pairs wrong. Every network misses as many single digits."""
+    results = digits(changes, "overlaps", images=240_000, pairs=50_000)
+    for run in results["points"]:
+        run |= {"pairs_wrong": 20 * run["error"], "error": 0.06}
+    return results
 
 
 def viewpoints(changes=None):
@@ -73,7 +85,7 @@ def examples(changes=None):
     return results | {"points": runs}
 
 
-def table1(changes=None):
+def table1_tuned(changes=None):
     errors = {
         "cnn": [0.0050, 0.0053, 0.0047],
         "r1": [0.0071, 0.0060, 0.0066],
@@ -81,12 +93,17 @@ def table1(changes=None):
         "r3": [0.0090, 0.0084, 0.0093],
         "r3-decoder": [0.0068, 0.0068, 0.0074],
     } | (changes or {})
-    runs = [(variant, *run) for variant, seeds in errors.items() for run in enumerate(seeds)]
-    return contest("table1", [point(variant, error, seed=seed) for variant, seed, error in runs])
+    return _tuned("table1-tuned", errors)
 
 
-def multimnist(changes=None):
-    errors = {"cnn": 0.11, "r1-decoder": 0.082, "r3-decoder": 0.08} | (changes or {})
+def table1():
+    return contest(
+        "table1", [point(run["variant"], run["error"], seed=run["seed"]) for run in table1_tuned()["points"]]
+    )
+
+
+def multimnist():
+    errors = {"cnn": 0.11, "r1-decoder": 0.082, "r3-decoder": 0.08}
     more = {"images": 499_200, "pairs": 50_000}
     runs = [point(variant, error, pairs_wrong=1.9 * error, **more) for variant, error in errors.items()]
     return contest("multimnist", runs)
@@ -165,6 +182,10 @@ def tuning():
     return contest("tuning", [point(name, 0.01 + at / 1000, images=40_000) for at, name in enumerate(names)])
 
 
+def of(name):
+    return globals()[name.replace("-", "_")]()
+
+
 def write(runs_dir, name, results):
     path = results_file(name, runs_dir)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -174,8 +195,8 @@ def write(runs_dir, name, results):
 
 def write_all(runs_dir):
     """Every results file, and two untrained networks for the warped digit."""
-    for make in (digits, viewpoints, examples, table1, multimnist, affine, sizes, iterations, timing, tuning):
-        path = write(runs_dir, make.__name__, make())
+    for name in NAMES:
+        path = write(runs_dir, name, of(name))
     torch.manual_seed(0)
     for side, variant in viewpoints()["kept"].items():
         network = build(CONTESTS["viewpoints"].plan(variant).config)
@@ -187,5 +208,7 @@ def write_run(path, name, variant, error, **repeat):
     folder = RunFolder(path)
     folder.create(CONTESTS[name].plan(variant, **repeat))
     accuracies = {f"{split}_accuracy": 1 - error for split in ("train", "probe", "test")}
+    if folder.plan().recipe.layout == "pairs":
+        accuracies |= {"test_pairs": 50_000, "test_pairs_wrong": 1.5 * error}
     folder.history.metrics.append({"step": 1, "images": 64, "seconds": 1.0} | accuracies)
     folder.set_status(Status("finished"))

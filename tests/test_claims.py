@@ -6,7 +6,7 @@ from scipy import stats
 import made_up_results as made_up
 from capsnet.experiments.claims import CLAIMS
 from capsnet.experiments.gains import gains
-from capsnet.experiments.noise import between_errors
+from capsnet.experiments.noise import between_errors, sampling_error
 
 SCATTERED = [0.003, 0.005, 0.007]
 
@@ -17,9 +17,8 @@ def test_several_seeds_give_students_interval():
     assert (gap.lead - gap.noise, gap.lead + gap.noise) == pytest.approx(tuple(interval))
 
 
-def test_one_seed_gives_the_sampling_error():
-    variance = sum(stats.binom(10_000, error).var() for error in (0.1, 0.2)) / 10_000**2
-    assert between_errors([0.1], [0.2]) == pytest.approx((0.1, 1.96 * variance**0.5), rel=1e-4)
+def test_the_sampling_error_is_that_of_the_test_digits():
+    assert sampling_error(0.1) == pytest.approx(1.96 * stats.binom(10_000, 0.1).std() / 10_000, rel=1e-4)
 
 
 def test_seeds_that_tie_do_not_make_one_digit_a_win():
@@ -39,15 +38,16 @@ def test_seeds_that_tie_do_not_make_one_digit_a_win():
         ("routing", made_up.digits({"uniform": [0.009] * 3}), "held", "Routing won"),
         ("routing", made_up.digits({"uniform": [0.005] * 3}), "failed", "Going without won"),
         ("routing", made_up.digits(), "unclear", "within the seeds’ noise"),
-        ("reconstruction", made_up.table1(), "held", "Reconstruction won"),
-        ("reconstruction", made_up.table1({"r3": [0.005] * 3}), "failed", "Going without won"),
-        ("reconstruction", made_up.table1({"r3": [0.007] * 3}), "unclear", "within"),
-        ("overlap", made_up.multimnist(), "held", "Capsules won by 5.70 points, beyond sampling noise"),
-        ("overlap", made_up.multimnist({"cnn": 0.06}), "failed", "The CNN won"),
-        ("overlap", made_up.multimnist({"cnn": 0.084}), "unclear", "within sampling noise"),
-        ("overlap-routing", made_up.multimnist({"r1-decoder": 0.1}), "held", "Three iterations won"),
-        ("overlap-routing", made_up.multimnist({"r1-decoder": 0.06}), "failed", "One iteration won"),
-        ("overlap-routing", made_up.multimnist(), "unclear", "within"),
+        ("reconstruction", made_up.table1_tuned(), "held", "Reconstruction won"),
+        ("reconstruction", made_up.table1_tuned({"r3": [0.005] * 3}), "failed", "Going without won"),
+        ("reconstruction", made_up.table1_tuned({"r3": [0.007] * 3}), "unclear", "within"),
+        # Judged on pairs, as the paper counts them: these networks tie on single digits.
+        ("overlap", made_up.overlaps({"dynamic": [0.003] * 3}), "held", "Capsules won by 4.00 points"),
+        ("overlap", made_up.overlaps(), "failed", "The dense head won"),
+        ("overlap", made_up.overlaps({"dense": SCATTERED}), "unclear", "within"),
+        ("overlap-routing", made_up.overlaps({"uniform": [0.009] * 3}), "held", "Routing won"),
+        ("overlap-routing", made_up.overlaps({"uniform": [0.005] * 3}), "failed", "Going without won"),
+        ("overlap-routing", made_up.overlaps(), "unclear", "within"),
         ("viewpoints", made_up.viewpoints({"dynamic": [0.003] * 3}), "held", "Capsules won by 0.20 points"),
         ("viewpoints", made_up.viewpoints({"pooled": [0.004] * 3}), "failed", "The pooled head won"),
         ("viewpoints", made_up.viewpoints({"dense": SCATTERED}), "unclear", "within"),
@@ -77,22 +77,12 @@ def test_verdict(claim, results, verdict, said):
     assert said in finding.sentence
 
 
-def test_overlaps_are_judged_on_pairs_as_the_paper_counts_them():
-    results = made_up.multimnist({"cnn": 0.06})
-    results["points"][0]["pairs_wrong"] = 0.2  # the CNN misses fewer digits, but gets more pairs wrong
-    assert CLAIMS["overlap"].judge(results).verdict == "held"
-
-
 def test_each_gain_is_between_two_networks_that_differ_in_that_alone():
     assert gains(made_up.digits()["points"]) == [
         ("Depth", pytest.approx(0.0089), pytest.approx(0.0062), "helps"),
         ("Vector outputs", pytest.approx(0.0050), pytest.approx(0.0061), "hurts"),
         ("Routing", pytest.approx(0.0061), pytest.approx(0.0062), "no clear effect"),
     ]
-
-
-def test_the_claims_that_rest_on_a_deeper_cnn_are_marked():
-    assert {name for name, claim in CLAIMS.items() if claim.is_uneven} == {"overlap"}
 
 
 def against_the_cnn(capsules, cnn):
@@ -111,10 +101,24 @@ def against_the_cnn(capsules, cnn):
         ),
         (
             "overlap",
-            made_up.multimnist(),
+            made_up.overlaps(),
             against_the_cnn("5.2%", "8.1%"),
-            against_the_cnn("15.2%", "20.9%"),
-            "499,200 pairs, 1 seed",
+            {"Capsules": "12.4%", "Dense head": "10.0%"},
+            "240,000 pairs, 3 seeds",
+        ),
+        (
+            "overlap-routing",
+            made_up.overlaps(),
+            {"With it": "5.2%", "Without": "7.5%"},
+            {"With it": "12.4%", "Without": "12.2%"},
+            "3 seeds",
+        ),
+        (
+            "reconstruction",
+            made_up.table1_tuned(),
+            {"With it": "0.25%", "Without": "0.35%"},
+            {"With it": "0.70%", "Without": "0.89%"},
+            "3 epochs, 3 seeds",
         ),
         (
             "routing",

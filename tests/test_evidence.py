@@ -9,7 +9,7 @@ import made_up_results as made_up
 from capsnet import experiments
 from capsnet.experiments import results_file
 from capsnet.experiments.claims import CLAIMS
-from capsnet.experiments.runs import contest_of
+from capsnet.experiments.runs import variant_in
 from capsnet.training.background import BackgroundTrainer
 from capsnet.training.run_folder import RunFolder
 from driving import ROOT
@@ -43,19 +43,34 @@ def test_the_papers_multimnist_errors_stand_beside_our_pairs(results):
     paper, ours, _ = shown["bars"]["columns"]
     assert paper["title"] == ours["title"] == "pairs wrong"
     assert (paper["cells"][0]["value"], round(ours["cells"][0]["value"], 3)) == (0.081, 0.112)
-    assert "gets 6.3% wrong" in shown["protocol"]
 
 
-def test_a_rerun_replaces_the_shipped_results_and_a_single_run_does_not(results, tmp_path):
-    made_up.write(tmp_path, "table1", made_up.table1())
-    before = results("table1")
+@pytest.mark.parametrize(("page", "mark"), [("table1", "mine"), ("table1-tuned", "mine, rate 0.008")])
+def test_a_rerun_replaces_the_shipped_results_and_a_single_run_does_not(results, tmp_path, page, mark):
+    made_up.write(tmp_path, page, made_up.of(page))
+    before = results(page)
     made_up.write_run(tmp_path / "mine", "table1", "r3", 0.02, seed=7)
-    after = results("table1")
+    after = results(page)
     assert after["figures"]["yours"]
     assert after["claims"] == before["claims"]
     cell = after["figures"]["bars"]["columns"][1]["cells"][3]
     assert [run["value"] for run in cell["seeds"]] == [0.0090, 0.0084, 0.0093]
-    assert cell["own"] == [{"value": 0.02, "name": "mine, seed 7"}]
+    assert cell["own"] == [{"value": 0.02, "name": f"{mark}, seed 7"}]
+
+
+def test_a_second_test_of_a_claim_is_quoted_only_where_it_disagrees(results, tmp_path):
+    def judged():
+        return results("table1-tuned")["claims"][0]["judged"]
+
+    path = made_up.write(tmp_path, "table1", made_up.table1())
+    made_up.write(tmp_path, "table1-tuned", made_up.table1_tuned())
+    assert (judged()["verdict"], judged().get("dissent")) == ("held", None)
+    made_up.write(tmp_path, "table1-tuned", made_up.table1_tuned({"r3": [0.004, 0.004, 0.005]}))
+    dissent = judged()["dissent"]
+    assert (judged()["verdict"], dissent["verdict"]) == ("failed", "held")
+    assert dissent["ours"] == {"With it": "0.70%", "Without": "0.89%"}
+    path.write_text("{")
+    assert (judged()["verdict"], judged().get("dissent")) == ("failed", None)
 
 
 def test_each_head_has_its_weights_seconds_and_rate_beside_its_error(results, tmp_path):
@@ -69,6 +84,16 @@ def test_each_head_has_its_weights_seconds_and_rate_beside_its_error(results, tm
     assert cell["value"] == pytest.approx(0.007)
     assert cell["own"] == [{"value": 0.02, "name": "mine, rate 0.03, seed 7"}]
     assert results()["figures"]["gains"] == figures["gains"]
+
+
+def test_overlaps_are_compared_on_pairs(results, tmp_path):
+    made_up.write(tmp_path, "overlaps", made_up.overlaps())
+    made_up.write_run(tmp_path / "mine", "overlaps", "dense", 0.1, seed=7, learning_rate=0.03)
+    figures = results("overlaps")["figures"]
+    dense = figures["bars"]["columns"][0]["cells"][0]
+    assert [mark["value"] for mark in (dense, *dense["own"])] == pytest.approx([0.1, 0.15])
+    assert [gain["effect"] for gain in figures["gains"]["items"]] == ["helps", "hurts", "no clear effect"]
+    assert "gets 6.35% wrong" in figures["protocol"]
 
 
 def test_viewpoints_are_compared_on_the_warped_digits(results, tmp_path):
@@ -120,7 +145,7 @@ def test_a_point_is_added_at_the_rate_that_its_network_competes_with(client, tmp
     path = made_up.write(tmp_path, "digits", made_up.digits())
     assert [start(variant).status_code for variant in ("dense", "uniform")] == [200, 200]
     assert [(plan.seed, plan.recipe.learning_rate) for plan in started] == [(5, 0.005), (5, 0.03)]
-    assert list(map(contest_of, started)) == [("digits", "dense"), ("digits", "uniform")]
+    assert [variant_in("digits", plan) for plan in started] == ["dense", "uniform"]
     assert "must be one of" in start("cnn").json()["error"]
     path.write_text('{"format_version": 1}')
     assert "digits.json is damaged" in start("dense").json()["error"]
@@ -145,9 +170,9 @@ def test_missing_and_damaged_files_name_their_command(results, tmp_path, monkeyp
             assert str(tmp_path) not in problem
         path.write_text(whole)
 
-    made_up.write(tmp_path, "table1", {})
+    made_up.write(tmp_path, "overlaps", {})
     faulty = {claim["stated"]["experiment"] for claim in results()["claims"] if "problem" in claim["judged"]}
-    assert faulty == {"table1"}
+    assert faulty == {"overlaps"}
 
 
 def test_the_warps_networks_are_those_beside_the_results_in_use(client, tmp_path, monkeypatch):

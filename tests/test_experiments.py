@@ -9,7 +9,7 @@ import torch
 import capsnet
 from capsnet import experiments
 from capsnet.checkpoint import SHIPPED_DIR, read_info
-from capsnet.experiments import affine
+from capsnet.experiments import affine, fair
 from capsnet.experiments.contest import Variant
 from capsnet.experiments.contests import CONTESTS
 from capsnet.experiments.earlier import CHOSEN
@@ -78,9 +78,7 @@ def test_the_cnns_settings_are_those_that_validated_best():
     assert (ours.config, ours.recipe.learning_rate) == (preset.config, preset.recipe.learning_rate)
 
 
-@pytest.mark.parametrize(
-    "name", ["digits", "viewpoints", "examples", "tuning", "table1", "multimnist", "sizes"]
-)
+@pytest.mark.parametrize("name", [name for name in CONTESTS if name != "affine"])
 def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
     contest = CONTESTS[name]
     plans = [(key, contest.plan(key, **repeat)) for repeat in contest.repeats for key in contest.variants]
@@ -90,8 +88,8 @@ def test_the_shipped_results_hold_every_run_that_the_command_makes(name):
         assert point["images"] == pytest.approx(plan.recipe.total_steps * plan.recipe.batch_size, rel=0.003)
 
 
-@pytest.mark.parametrize("name", ["digits", "viewpoints", "examples"])
-def test_each_head_competed_at_the_rate_that_validated_best(name):
+@pytest.mark.parametrize("name", fair.CONTESTS)
+def test_each_network_competed_at_the_rate_that_validated_best(name):
     results = shipped(name)
     assert {trial["split"] for trial in results["trials"]} == {"validation"}
     assert len(results["trials"]) == len(list(CONTESTS[name].trials()))

@@ -43,7 +43,8 @@ class Claim:
     measure: str  # what the figures are
     paper: Figures | str | None  # words where none of it is quoted; None where it says nothing
     judge: Callable[[Results], Finding]
-    is_uneven: bool = False  # whether our CNN was deeper than the capsule network, and tuned more
+    # Another experiment that tests it as fairly, and how that differs. It is quoted where it disagrees.
+    cross_check: tuple[str, str] | None = None
 
 
 def errors_of(points: Iterable[Point], variant: str, measure: str = "error") -> list[float]:
@@ -73,7 +74,7 @@ def _duel(
     errors = {variant: errors_of(results["points"], variant, measure) for variant in sides}
     gap, seeds = between_errors(*errors.values()), min(map(len, errors.values()))
     ours = _named(sides, lambda variant: fmean(errors[variant]), digits)
-    return Finding(_VERDICTS[gap.side], ours, f"{budget}, {_seeds(seeds)}", f"{_tell(gap, winners, seeds)}.")
+    return Finding(_VERDICTS[gap.side], ours, f"{budget}, {seeds} seeds", f"{_tell(gap, winners)}.")
 
 
 def _strongest_head(points: Sequence[Point], measure: str = "error") -> tuple[str, Gap]:
@@ -91,9 +92,8 @@ def _against_plain_heads(results: Results, measure: str = "error") -> Finding:
     return _duel(results, sides, ("Capsules", f"The {head} head"), measure)
 
 
-def _tell(gap: Gap, names: Sequence[str], seeds: int = 1) -> str:
-    source = "the seeds’ noise" if seeds > 1 else "sampling noise"
-    lead, noise = f"{100 * abs(gap.lead):.2f} points", f"{source} (±{100 * gap.noise:.2f})"
+def _tell(gap: Gap, names: Sequence[str]) -> str:
+    lead, noise = f"{100 * abs(gap.lead):.2f} points", f"the seeds’ noise (±{100 * gap.noise:.2f})"
     if gap.side == "level":
         return f"The gap of {lead} is within {noise}"
     return f"{names[gap.side == 'behind']} won by {lead}, beyond {noise}"
@@ -102,7 +102,8 @@ def _tell(gap: Gap, names: Sequence[str], seeds: int = 1) -> str:
 def _few_examples(results: Results) -> Finding:
     """Judged at every size. The figures are those of the smallest."""
     runs_at = by_size(results["points"])
-    sides = {size: _strongest_head(runs)[1].side for size, runs in runs_at.items()}
+    rivals = {size: _strongest_head(runs) for size, runs in runs_at.items()}
+    sides = {size: gap.side for size, (_, gap) in rivals.items()}
     won, lost = ([f"{size:,}" for size in sides if sides[size] == side] for side in ("ahead", "behind"))
     verdict: Verdict
     if won and lost:
@@ -114,11 +115,9 @@ def _few_examples(results: Results) -> Finding:
     else:
         verdict, sentence = "unclear", "At no size do capsules clearly beat both plain heads, or lose to one"
     fewest, runs = min(runs_at.items())
-    head, _ = _strongest_head(runs)
+    head, _ = rivals[fewest]
     ours = _named({"dynamic": "Capsules", head: TITLES[head]}, lambda name: fmean(errors_of(runs, name)), 1)
-    return Finding(
-        verdict, ours, f"{fewest:,} examples, {_seeds(len(errors_of(runs, head)))}", f"{sentence}."
-    )
+    return Finding(verdict, ours, f"{fewest:,} examples, {len(errors_of(runs, head))} seeds", f"{sentence}.")
 
 
 def _settling(results: Results) -> Finding:
@@ -170,31 +169,24 @@ def _named(sides: Mapping[str, str], share_of: Callable[[str], float], digits: i
     return {name: f"{share_of(variant):.{digits}%}" for variant, name in sides.items()}
 
 
-def _seeds(count: int) -> str:
-    return f"{count} seed{'s' * (count > 1)}"
-
-
 def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-# What the paper's own network is called beside each rival, what the rival is, and the two as winners.
-_RIVALS = {
-    "cnn": (("Capsules", "CNN"), ("Capsules", "The CNN")),
-    "r1-decoder": (("3 iterations", "1 iteration"), ("Three iterations", "One iteration")),
-    "r3": (("With it", "Without"), ("Reconstruction", "Going without")),
-}
+def _published(experiment: str, rival: str, names: Sequence[str], digits: int) -> Figures:
+    """Of the paper's own network, with three iterations and a decoder, and of `rival`."""
+    return _named(
+        dict(zip(("r3-decoder", rival), names, strict=True)), PUBLISHED[experiment].__getitem__, digits
+    )
 
 
-def _against(title: str, experiment: str, rival: str) -> Claim:
-    """That the paper's own network, with three iterations and a decoder, errs less than `rival`."""
-    names, winners = _RIVALS[rival]
-    sides = dict(zip(("r3-decoder", rival), names, strict=True))
-    on_pairs = experiment == "multimnist"
-    measure, digits = ("Pairs wrong", 1) if on_pairs else ("Test error", 2)
-    paper = _named(sides, lambda variant: PUBLISHED[experiment][variant], digits)
-    judge = partial(_duel, sides=sides, winners=winners, measure="pairs_wrong" if on_pairs else "error")
-    return Claim(title, experiment, measure, paper, judge, is_uneven=rival == "cnn")
+_NETWORKS = ("Capsules", "CNN")
+_WITH_AND_WITHOUT = ("With it", "Without")
+
+
+def _helps(ingredient: str, *variants: str, measure: str = "error") -> Callable[[Results], Finding]:
+    sides = dict(zip(variants, _WITH_AND_WITHOUT, strict=True))
+    return partial(_duel, sides=sides, winners=(ingredient, "Going without"), measure=measure)
 
 
 CLAIMS = {
@@ -202,21 +194,38 @@ CLAIMS = {
         "Capsules beat a CNN on MNIST",
         "digits",
         "Test error",
-        _named({"r3-decoder": "Capsules", "cnn": "CNN"}, PUBLISHED["table1"].__getitem__, 2),
+        _published("table1", "cnn", _NETWORKS, 2),
         _against_plain_heads,
     ),
     "routing": Claim(
         "Routing helps on MNIST",
         "digits",
         "Test error",
-        _named({"r3-decoder": "With it", "r1-decoder": "Without"}, PUBLISHED["table1"].__getitem__, 2),
-        partial(
-            _duel, sides={"dynamic": "With it", "uniform": "Without"}, winners=("Routing", "Going without")
-        ),
+        _published("table1", "r1-decoder", _WITH_AND_WITHOUT, 2),
+        _helps("Routing", "dynamic", "uniform"),
     ),
-    "reconstruction": _against("Reconstruction helps", "table1", "r3"),
-    "overlap": _against("Capsules beat a CNN on overlapping digits", "multimnist", "cnn"),
-    "overlap-routing": _against("Routing helps with overlaps", "multimnist", "r1-decoder"),
+    "reconstruction": Claim(
+        "Reconstruction helps",
+        "table1-tuned",
+        "Test error",
+        _published("table1", "r3", _WITH_AND_WITHOUT, 2),
+        _helps("Reconstruction", "r3-decoder", "r3"),
+        cross_check=("table1", "with one learning rate for both"),
+    ),
+    "overlap": Claim(
+        "Capsules beat a CNN on overlapping digits",
+        "overlaps",
+        "Pairs wrong",
+        _published("multimnist", "cnn", _NETWORKS, 1),
+        partial(_against_plain_heads, measure="pairs_wrong"),
+    ),
+    "overlap-routing": Claim(
+        "Routing helps with overlaps",
+        "overlaps",
+        "Pairs wrong",
+        _published("multimnist", "r1-decoder", _WITH_AND_WITHOUT, 1),
+        _helps("Routing", "dynamic", "uniform", measure="pairs_wrong"),
+    ),
     "viewpoints": Claim(
         "Capsules cope better with new viewpoints",
         "viewpoints",

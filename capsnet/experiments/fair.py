@@ -50,5 +50,9 @@ CONTESTS = {
         repeats=tuple(seed | {"examples": count} for seed in SEEDS for count in SIZES),
         rates=MUON_RATES,
     ),
-    "table1-tuned": replace(earlier.CONTESTS["table1"], rates=ADAM_RATES),
+    "table1-tuned": replace(
+        earlier.CONTESTS["table1"],
+        summary="one run of the paper's Table 1, at its best rate",
+        rates=ADAM_RATES,
+    ),
 }

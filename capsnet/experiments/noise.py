@@ -31,11 +31,8 @@ def between_repeats(first: Sequence[float], second: Sequence[float], resolution:
 
 
 def between_errors(first: Sequence[float], second: Sequence[float]) -> Gap:
-    """Test errors, one for each seed. With only one, the noise is the test set's sampling error."""
-    if min(len(first), len(second)) > 1:
-        return between_repeats(first, second, resolution=1 / TEST_DIGITS)
-    means = statistics.fmean(first), statistics.fmean(second)
-    return Gap(means[1] - means[0], math.hypot(*map(sampling_error, means)))
+    """Test errors, one for each seed."""
+    return between_repeats(first, second, resolution=1 / TEST_DIGITS)
 
 
 def sampling_error(error: float) -> float:

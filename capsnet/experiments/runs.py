@@ -16,7 +16,7 @@ from capsnet.training.terminal import train_in_terminal
 
 Point = dict[str, Any]
 # Those to which a single run can add a point.
-OPEN_CONTESTS = ("digits", "examples", "table1", "multimnist", "sizes")
+OPEN_CONTESTS = ("digits", "overlaps", "examples", "table1-tuned", "table1", "multimnist", "sizes")
 
 
 class Interrupted(Exception):
@@ -79,21 +79,25 @@ def point_of(variant: str, folder: RunFolder) -> Point:
     }
 
 
-def contest_of(plan: Plan) -> tuple[str, str] | tuple[None, None]:
-    """The open contest and variant whose protocol `plan` follows, in all but what that varies itself."""
+def variant_in(name: str, plan: Plan) -> str | None:
+    """The variant of a contest whose protocol `plan` follows, in all but what the contest varies itself."""
+    contest = CONTESTS[name]
     settings: dict[str, Any] = {"seed": plan.seed, "examples": plan.recipe.examples}
-    for name in OPEN_CONTESTS:
-        contest = CONTESTS[name]
-        repeat = {setting: settings[setting] for setting in contest.repeats[0]}
-        if plan.recipe.learning_rate in contest.rates:
-            repeat["learning_rate"] = plan.recipe.learning_rate
-        elif contest.rates:
-            continue
-        for variant, (_, usual) in contest.variants.items():
-            is_alike = (usual.config, usual.recipe.available) == (plan.config, plan.recipe.available)
-            if is_alike and contest.plan(variant, **repeat) == plan:
-                return name, variant
-    return None, None
+    repeat = {setting: settings[setting] for setting in contest.repeats[0]}
+    if plan.recipe.learning_rate in contest.rates:
+        repeat["learning_rate"] = plan.recipe.learning_rate
+    elif contest.rates:
+        return None
+    for variant, (_, usual) in contest.variants.items():
+        is_alike = (usual.config, usual.recipe.available) == (plan.config, plan.recipe.available)
+        if is_alike and contest.plan(variant, **repeat) == plan:
+            return variant
+    return None
+
+
+def contest_of(plan: Plan) -> str | None:
+    """The first open contest that `plan` follows. A run of `table1` can follow `table1-tuned` too."""
+    return next((name for name in OPEN_CONTESTS if variant_in(name, plan)), None)
 
 
 def own_points(name: str, runs_dir: Path) -> list[Point]:
@@ -101,14 +105,9 @@ def own_points(name: str, runs_dir: Path) -> list[Point]:
     points = []
     for folder in list_runs(runs_dir):
         try:
-            contest, variant = contest_of(folder.plan())
+            variant = variant_in(name, folder.plan())
         except CapsNetError:
             continue  # the Training tab says what is wrong with it
-        if (
-            contest == name
-            and variant
-            and folder.status().state == "finished"
-            and folder.history.metrics.read()
-        ):
+        if variant and folder.status().state == "finished" and folder.history.metrics.read():
             points.append(point_of(variant, folder))
     return points

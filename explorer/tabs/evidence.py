@@ -18,7 +18,7 @@ from explorer.core.context import Context, Json, Tab
 from explorer.core.models import DEFAULT_MODEL
 from explorer.core.selections import as_view, choice, flag, number
 from explorer.tabs.figures import evidence as figures
-from explorer.tabs.figures import heads
+from explorer.tabs.figures import fair
 
 NOTES = r"""
 The paper's figures are from its Table 1 and Section 5.2. It gives none for training-set size or for time:
@@ -30,20 +30,19 @@ this size and budget.
 **On overlapping digits** the paper's errors are shares of pairs: its authors' code counts an image as right
 only when both digits are. Ours are counted in the same way.
 
-**A verdict is computed from the results.** A gap counts only if it is outside its 95% interval. With several
-seeds that comes from their spread (Student's t). With one it is the sampling error of 10,000 test digits,
-which leaves out the luck of the seed, so a narrow win is weak evidence.
+**A verdict is computed from the results.** A gap counts only if it is outside its 95% interval, which comes
+from the spread of three seeds (Student's t).
 
-**On MNIST, new viewpoints and few examples the contest is even.** The same five convolutions lie under a
-dense head, a pooled head or digit capsules. All see the same batches, and each competes with the best of
-three learning rates. Capsules beat a CNN only if they beat both plain heads. *Depth* compares five
+**On MNIST, overlaps, new viewpoints and few examples the contest is even.** The same five convolutions lie
+under a dense head, a pooled head or digit capsules. All see the same batches, and each competes with the best
+of three learning rates. Capsules beat a CNN only if they beat both plain heads. *Depth* compares five
 convolutions with the paper's two, under the same capsules. *Vector outputs* compares capsules that do not
 route with the dense head, which has as many weights. *Routing* compares the paper's rule with equal
 couplings.
 
-**† Elsewhere the CNN has an advantage.** It has max-pooling and as many weights as the capsule network
-without its decoder, and sees the same batches. But it has three or four convolutions against two, and its
-depth and learning rate were tuned for each task. So its wins may come from depth and tuning.
+**Table 1 keeps the paper's design,** with the same three learning rates for every network. Its CNN has as
+many weights as the capsule network without its decoder, but three convolutions against two. So that page
+judges only reconstruction.
 
 **Why logits need not settle.** Each pass adds $$\hat{\mathbf{u}}_{j|i} \cdot \mathbf{v}_j$$ to $$b_{ij}$$.
 Once $$\mathbf{v}_j$$ stops changing, every pass adds the same amount again.
@@ -54,9 +53,11 @@ Once $$\mathbf{v}_j$$ stops changing, every pass adds the same amount again.
 
 # Each page's experiment, and how it is drawn.
 PAGES = {
-    "digits": ("digits", heads.digits),
-    "viewpoints": ("viewpoints", heads.viewpoints),
-    "examples": ("examples", heads.examples),
+    "digits": ("digits", fair.digits),
+    "overlaps": ("overlaps", fair.overlaps),
+    "viewpoints": ("viewpoints", fair.viewpoints),
+    "examples": ("examples", fair.examples),
+    "table1-tuned": ("table1-tuned", fair.table1_tuned),
     "table1": ("table1", figures.table1),
     "multimnist": ("multimnist", figures.multimnist),
     "affine": ("affine", figures.affine),
@@ -66,7 +67,7 @@ PAGES = {
     "timing": ("timing", figures.timing),
     "tuning": ("tuning", figures.tuning),
 }
-STATED = ("title", "experiment", "measure", "paper", "is_uneven")  # what shows while results are hidden
+STATED = ("title", "experiment", "measure", "paper")  # what shows while results are hidden
 REACH = 10  # pixels that the warped digit can be moved, each way
 WARP_RANGES = {name: (float(values[0]), float(values[-1])) for name, values in SWEEPS.items()}
 WARP_RANGES |= dict.fromkeys(("right", "down"), (-REACH, REACH))
@@ -80,14 +81,13 @@ def results(context: Context) -> Json:
 
     def described(name: str, claim: Claim) -> Json:
         stated = {"name": name} | {part: getattr(claim, part) for part in STATED}
-        judged = _from_results(claim.experiment, runs_dir, lambda found: claim.judge(found)._asdict())
-        return {"stated": stated, "judged": judged}
+        return {"stated": stated, "judged": _judged(claim, runs_dir)}
 
     claims = [
         described(name, claim) for name, claim in CLAIMS.items() if page in ("scoreboard", claim.experiment)
     ]
     if page not in PAGES:
-        return {"claims": claims, "figures": _from_results("digits", runs_dir, heads.scoreboard)}
+        return {"claims": claims, "figures": _from_results("digits", runs_dir, fair.scoreboard)}
     experiment, draw = PAGES[page]
     if page == "warp":
         experiment = _warped_experiment(runs_dir)
@@ -98,6 +98,19 @@ def results(context: Context) -> Json:
         "claims": claims,
         "figures": drawn | {"contest": experiment if is_open else None, "ownRuns": len(own)},
     }
+
+
+def _judged(claim: Claim, runs_dir: Path) -> Json:
+    def finding_of(experiment: str) -> Json:
+        return _from_results(experiment, runs_dir, lambda found: claim.judge(found)._asdict())
+
+    finding = finding_of(claim.experiment)
+    if claim.cross_check:
+        experiment, condition = claim.cross_check
+        other = finding_of(experiment)
+        if "verdict" in finding and "verdict" in other and other["verdict"] != finding["verdict"]:
+            finding["dissent"] = {"condition": condition, "verdict": other["verdict"], "ours": other["ours"]}
+    return finding
 
 
 def _warped_experiment(runs_dir: Path) -> str:

@@ -221,7 +221,7 @@ def _describe_run(services: Services, folder: RunFolder) -> Json:
     status = services.trainer.status(folder)
     state = "stopping" if status.state == "running" and folder.stop_requested() else status.state
     metrics = folder.history.metrics.path
-    described |= {"state": state, "message": status.message, "contest": contest_of(plan)[0]}
+    described |= {"state": state, "message": status.message, "contest": contest_of(plan)}
     # The page fetches a history when `version` changes. `began` tells a run from a deleted one of its name.
     described |= {"version": metrics.stat().st_size if metrics.exists() else 0}
     return described | _describe_plan(plan) | {"began": folder.plan_file.stat().st_mtime}

@@ -17,7 +17,7 @@ from looking import button, eventually, named_canvas, shows
 def rerun(app):
     """The user's own results, and one single run."""
     made_up.write_all(app.runs_dir)
-    made_up.write_run(app.runs_dir / "one-more", "table1", "cnn", 0.0106, seed=9)
+    made_up.write_run(app.runs_dir / "one-more", "table1-tuned", "cnn", 0.0106, seed=9, learning_rate=0.003)
     yield app.runs_dir / "experiments"
     for name in ("experiments", "one-more"):
         shutil.rmtree(app.runs_dir / name)
@@ -41,12 +41,11 @@ def test_from_a_prediction_to_the_evidence(visit):
         ]
     )
     for name, claim in CLAIMS.items():
-        finding, row = claim.judge(getattr(made_up, claim.experiment)()), page.locator(f"[data-claim={name}]")
+        finding, row = claim.judge(made_up.of(claim.experiment)), page.locator(f"[data-claim={name}]")
         expect(row.locator(".badge")).to_have_attribute("data-verdict", finding.verdict)
         named = [figures.items() for figures in (claim.paper, finding.ours) if isinstance(figures, dict)]
         expect(row.locator(".figures")).to_have_text(["".join(map("".join, each)) for each in named])
         expect(row).to_contain_text(f"Yours: {finding.budget}")
-        assert ("†" in row.inner_text()) == claim.is_uneven
 
     more = page.get_by_role("combobox", name="More experiments")
     for name in PAGES:
@@ -61,12 +60,15 @@ def test_from_a_prediction_to_the_evidence(visit):
         expect(page.locator(".evidence footer")).to_contain_text("Your own rerun")
         bottom = page.locator(".explorer.evidence").evaluate("view => view.getBoundingClientRect().bottom")
         assert bottom <= 720, name
+        tracks = page.locator(".bars tbody tr:first-child .track").all()
+        widths = [track.bounding_box()["width"] for track in tracks]
+        assert widths == pytest.approx(widths[:1] * len(widths), abs=1), name
 
     button(page, "Scoreboard").click()
     button(page, CLAIMS["reconstruction"].title).press("Enter")
     expect(button(page, "Table 1")).to_be_focused()
-    expect(page).to_have_url(re.compile("evidence=table1"))
-    cell = page.locator(".bars tbody tr").first.locator("td").last
+    expect(page).to_have_url(re.compile("evidence=table1-tuned"))
+    cell = page.locator(".bars tbody tr").first.locator("td").nth(1)
     zero = cell.locator(".track").bounding_box()["x"] + 1  # its border
     places = [centre(mark) - zero for mark in cell.locator(".seed, .own").all()]
     np.testing.assert_allclose(
@@ -74,7 +76,7 @@ def test_from_a_prediction_to_the_evidence(visit):
     )
 
     button(page, "Add a point").click()
-    expect(page).to_have_url(re.compile("tab=training.*contest=table1"))
+    expect(page).to_have_url(re.compile("tab=training.*contest=table1-tuned"))
 
 
 def test_both_networks_answer_the_warped_digit(visit, rerun, digits):

@@ -245,7 +245,7 @@ def test_hidden_results_never_reach_the_view(shown):
         )
         assert set(hidden) <= {"page", "hidden", "claims", "warp"}
         for without, judged in zip(hidden["claims"], open_["claims"], strict=True):
-            assert set(without) == {"name", "title", "experiment", "measure", "paper", "is_uneven"}
+            assert set(without) == {"name", "title", "experiment", "measure", "paper"}
             assert "verdict" in judged
     assert "scores" in hidden["warp"]
 

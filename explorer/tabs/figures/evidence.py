@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
-from capsnet.checkpoint import read_info
 from capsnet.cnn import CNNConfig
 from capsnet.experiments.claims import PUBLISHED, Results, step_seconds
 from capsnet.experiments.contest import VALIDATION
@@ -15,7 +14,14 @@ from capsnet.experiments.earlier import CHOSEN, CONTESTS
 from capsnet.experiments.runs import Point
 from capsnet.experiments.timing import STAGES
 from explorer.core.context import Json
-from explorer.tabs.figures.runs import bar_table, errors_column, mark_of, tone_of, warps_in_words
+from explorer.tabs.figures.runs import (
+    bar_table,
+    errors_column,
+    mark_of,
+    published_column,
+    tone_of,
+    warps_in_words,
+)
 
 NETWORKS = {"capsnet": "CapsNet", "cnn": "CNN"}
 LAYOUTS = {"centred": "Single digits", "pairs": "Overlapping pairs", "placed": "Placed at random"}
@@ -23,7 +29,7 @@ LAYOUTS = {"centred": "Single digits", "pairs": "Overlapping pairs", "placed": "
 
 def table1(results: Results, own: Sequence[Point]) -> Json:
     columns = [
-        _published("table1", results, "test error"),
+        published_column("table1", results, "test error"),
         errors_column("test error", results["variants"], results["points"], own, "error"),
     ]
     return {
@@ -34,16 +40,11 @@ def table1(results: Results, own: Sequence[Point]) -> Json:
 
 def multimnist(results: Results, own: Sequence[Point]) -> Json:
     columns = [
-        _published("multimnist", results, "pairs wrong"),
+        published_column("multimnist", results, "pairs wrong"),
         errors_column("pairs wrong", results["variants"], results["points"], own, "pairs_wrong"),
         errors_column("single digits missed", results["variants"], results["points"], own, "error"),
     ]
-    shipped = read_info("deep-multi").results
-    tested = (
-        f"The shipped deep-multi, deeper and trained on {shipped['images']:,} pairs, gets "
-        f"{shipped['test_pairs_wrong']:.1%} wrong. {results['points'][0]['pairs']:,} test pairs; "
-        "± is the sampling error."
-    )
+    tested = f"{results['points'][0]['pairs']:,} test pairs; ± is the sampling error."
     return {
         "bars": bar_table(results, columns, digits=1),
         "protocol": f"{tested} {_weights(results, 'pairs')}",
@@ -199,11 +200,6 @@ def tuning(results: Results, _: Sequence[Point]) -> Json:
             "scale. A CNN’s dense layer is as wide as gives it the capsule network’s number of weights."
         ),
     }
-
-
-def _published(experiment: str, results: Results, title: str) -> Json:
-    cells = [{"value": PUBLISHED[experiment][variant]} for variant in results["variants"]]
-    return {"title": title, "paper": True, "cells": cells}
 
 
 def _line(name: str, tone: str, across: Sequence[float], up: Sequence[float]) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean, stdev
 
-from capsnet.experiments.claims import Results, errors_of
+from capsnet.experiments.claims import PUBLISHED, Results, errors_of
 from capsnet.experiments.heads import PLAIN_HEADS
 from capsnet.experiments.noise import sampling_error
 from capsnet.experiments.runs import Point
@@ -28,6 +28,11 @@ def errors_column(
         }
 
     return {"title": title, "cells": list(map(cell, variants))}
+
+
+def published_column(experiment: str, results: Results, title: str) -> Json:
+    cells = [{"value": PUBLISHED[experiment][variant]} for variant in results["variants"]]
+    return {"title": title, "paper": True, "cells": cells}
 
 
 def marks_of(points: Iterable[Point], variant: str, measure: str) -> list[Json]:

@@ -5,23 +5,22 @@ import { h } from "../../lib/dom.js";
 /**
  * @typedef {Record<string, string>} Figures  Each under the name of its network.
  *
- * @typedef {object} Claim  While our results are hidden, it has only its first six properties.
+ * @typedef {object} Claim  While our results are hidden, it has only its first five properties.
  * @property {string} name
  * @property {string} title
  * @property {string} experiment
  * @property {string} measure
  * @property {Figures | string | null} paper
- * @property {boolean} is_uneven  Whether our CNN had an advantage.
  * @property {keyof VERDICTS} [verdict]
  * @property {Figures} [ours]
  * @property {string} [budget]
  * @property {string} [sentence]
+ * @property {{condition: string, verdict: keyof VERDICTS, ours: Figures}} [dissent]  Another test's other verdict.
  * @property {boolean} [yours]  Whether the results are the user's own.
  * @property {string} [problem]  Why there are no results.
  */
 
 const VERDICTS = { held: "Held", failed: "Did not hold", unclear: "No clear difference", mixed: "Mixed" };
-export const UNEVEN = "† The CNN was deeper and tuned more.";
 
 /**
  * @param {Claim[]} claims
@@ -44,9 +43,9 @@ export function scoreboard(claims, onOpen) {
         "th",
         { scope: "row" },
         h("button", {}, claim.title),
-        claim.is_uneven && h("span.soft", { role: "img", "aria-label": UNEVEN }, "\u00a0†"),
         claim.problem && h("small.warn", {}, claim.problem),
         claim.verdict === "mixed" && h("small", {}, claim.sentence), // two figures cannot show why
+        claim.dissent && h("small", {}, dissentOf(claim.dissent)),
       ),
       h("td.measure", {}, claim.measure),
       h("td", { "data-title": headings[2] }, paperFigure(claim)),
@@ -78,8 +77,9 @@ export function claimCard(claim, isCharted) {
   return h(
     "article",
     { "data-claim": claim.name },
-    h("h2", {}, claim.title, claim.is_uneven && "\u00a0†"),
+    h("h2", {}, claim.title),
     claim.verdict && h("p", {}, badge(claim), " ", claim.sentence),
+    claim.dissent && h("p", {}, dissentOf(claim.dissent)),
     isCharted
       ? budgetOf(claim)
       : h(
@@ -88,8 +88,12 @@ export function claimCard(claim, isCharted) {
           h("div", {}, h("h3", {}, `Paper: ${claim.measure.toLowerCase()}`), paperFigure(claim)),
           h("div", {}, h("h3", {}, claim.yours ? "Yours" : "Ours"), ourFigure({ ...claim, yours: false })),
         ),
-    claim.is_uneven && h("small", {}, UNEVEN),
   );
+}
+
+/** @param {NonNullable<Claim["dissent"]>} dissent */
+function dissentOf({ condition, verdict, ours }) {
+  return `But ${condition}: ${VERDICTS[verdict].toLowerCase()}, ${Object.values(ours).join(" against ")}.`;
 }
 
 /** @param {Figures} figures */

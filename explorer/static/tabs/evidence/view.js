@@ -3,7 +3,7 @@
 import { fill, h, setPressed } from "../../lib/dom.js";
 import { hideTooltip } from "../../lib/tooltip.js";
 import { barTable } from "./bars.js";
-import { claimCard, scoreboard, UNEVEN } from "./claims.js";
+import { claimCard, scoreboard } from "./claims.js";
 import { gainsLine } from "./gains.js";
 import { legend, linePlot } from "./lines.js";
 import { createWarp } from "./warp.js";
@@ -12,16 +12,16 @@ import { createWarp } from "./warp.js";
 
 /** Each page's button, and what to look for. */
 const SHOWN = {
-  scoreboard: ["Scoreboard", `Open one for its evidence. ${UNEVEN}`],
+  scoreboard: ["Scoreboard", "Open one for its evidence."],
   digits: [
     "MNIST",
     "Five heads on one trunk of five convolutions; the last row has only two. Shorter is better.",
   ],
-  table1: [
+  "table1-tuned": [
     "Table 1",
-    "Shorter is better. Is a gap wider than the seeds’ scatter? The CNN was deeper and tuned more.",
+    "Shorter is better. Is a gap wider than the seeds’ scatter? The CNN has one more convolution.",
   ],
-  multimnist: [
+  overlaps: [
     "Overlaps",
     "A pair is wrong unless both its digits are read, so shorter is better. Does routing help?",
   ],
@@ -43,6 +43,8 @@ const NO_VERDICT =
   "The paper’s network against a CNN that was deeper and tuned more, so this gives no verdict.";
 const UNDER_MORE = {
   timing: ["Time", "Shares of one training step. Does a stage’s time match its arithmetic?"],
+  table1: ["Table 1, unequal tuning", NO_VERDICT],
+  multimnist: ["Overlaps, deeper CNN", NO_VERDICT],
   affine: ["Viewpoints, deeper CNN", NO_VERDICT],
   sizes: ["Examples, deeper CNN", NO_VERDICT],
   tuning: [

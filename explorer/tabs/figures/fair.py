@@ -1,13 +1,14 @@
-"""The contests of one trunk under different heads, as the Evidence tab draws them."""
+"""The contests in which every network has the same tuning, as the Evidence tab draws them."""
 
 from collections.abc import Sequence
 from statistics import fmean, median
 
+from capsnet.checkpoint import read_info
 from capsnet.experiments.claims import Results, by_size, errors_of
 from capsnet.experiments.gains import gains
 from capsnet.experiments.runs import Point
 from explorer.core.context import Json
-from explorer.tabs.figures.runs import bar_table, errors_column, marks_of, warps_in_words
+from explorer.tabs.figures.runs import bar_table, errors_column, marks_of, published_column, warps_in_words
 
 FACTS = {
     "Weights": ("parameters", "{:,.0f}"),
@@ -23,6 +24,17 @@ def scoreboard(results: Results) -> Json:
 def digits(results: Results, own: Sequence[Point]) -> Json:
     column = errors_column("Test error", results["variants"], results["points"], _with_rates(own), "error")
     return _page(results, [column], "All see the same batches, and none has a decoder.") | scoreboard(results)
+
+
+def overlaps(results: Results, own: Sequence[Point]) -> Json:
+    points = results["points"]
+    column = errors_column("Pairs wrong", results["variants"], points, _with_rates(own), "pairs_wrong")
+    shipped = read_info("deep-multi").results
+    longer = (
+        f"The shipped deep-multi, wider and trained on {shipped['images']:,} pairs, gets "
+        f"{shipped['test_pairs_wrong']:.2%} wrong."
+    )
+    return _page(results, [column], longer) | _gains("error on pairs", points, "pairs_wrong")
 
 
 def viewpoints(results: Results, _: Sequence[Point]) -> Json:
@@ -49,6 +61,14 @@ def examples(results: Results, own: Sequence[Point]) -> Json:
     page["bars"]["separateScales"] = True
     fewest = min(runs_at)
     return page | _gains(f"error with {fewest:,} examples", runs_at[fewest])
+
+
+def table1_tuned(results: Results, own: Sequence[Point]) -> Json:
+    columns = [
+        published_column("table1", results, "test error"),
+        errors_column("test error", results["variants"], results["points"], _with_rates(own), "error"),
+    ]
+    return _page(results, columns, "Weights leave out the decoder.")
 
 
 def _page(results: Results, columns: list[Json], protocol: str) -> Json:
