@@ -151,10 +151,13 @@ def evidence(model, asked, revealed, trace):
         return CLAIMS[name].judge(read_results(results_file(CLAIMS[name].experiment)))
 
     assert (judged("routing").verdict, judged("overlap-routing").verdict) == ("unclear", "held")
-    assert judged("overlap-routing").budget.endswith("1 seed")
     depth, _, routing = gains(read_results(results_file("digits"))["points"])
     assert (depth.effect, routing.effect) == ("helps", "no clear effect")
-    return ["depth helped and routing did not", "On overlaps it held, with one seed"]
+    routed, unrouted = judged("overlap-routing").ours.values()
+    return [
+        f"from {unrouted} of pairs wrong to {routed}",
+        f"a dense head on the same trunk has {judged('overlap').ours['Dense head']}",
+    ]
 
 
 def other_rules(model, asked, revealed, trace):

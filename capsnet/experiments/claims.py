@@ -210,7 +210,7 @@ CLAIMS = {
         "Test error",
         _published("table1", "r3", _WITH_AND_WITHOUT, 2),
         _helps("Reconstruction", "r3-decoder", "r3"),
-        cross_check=("table1", "with one learning rate for both"),
+        cross_check=("table1", "At equal learning rates"),
     ),
     "overlap": Claim(
         "Capsules beat a CNN on overlapping digits",

@@ -93,7 +93,7 @@ export function claimCard(claim, isCharted) {
 
 /** @param {NonNullable<Claim["dissent"]>} dissent */
 function dissentOf({ condition, verdict, ours }) {
-  return `But ${condition}: ${VERDICTS[verdict].toLowerCase()}, ${Object.values(ours).join(" against ")}.`;
+  return `${condition}: ${VERDICTS[verdict].toLowerCase()}, ${Object.values(ours).join(" against ")}.`;
 }
 
 /** @param {Figures} figures */

@@ -40,7 +40,7 @@ const SHOWN = {
   ],
 };
 const NO_VERDICT =
-  "The paper’s network against a CNN that was deeper and tuned more, so this gives no verdict.";
+  "The paper’s network against a CNN that was deeper and tuned more: no verdict between the two.";
 const UNDER_MORE = {
   timing: ["Time", "Shares of one training step. Does a stage’s time match its arithmetic?"],
   table1: ["Table 1, unequal tuning", NO_VERDICT],
